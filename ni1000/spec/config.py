@@ -1,0 +1,128 @@
+"""The build parameters of a core, and the sizes that follow from them."""
+
+from dataclasses import dataclass, fields
+
+from ni1000.spec import formats
+from ni1000.spec.image import MAX_CLASSES, MAX_INPUTS, MAX_NEURONS, MIN_CLASSES, Shape
+from ni1000.spec.words import WORD_BYTES, check_range
+
+MAX_LANES = 4096
+MAX_WEIGHTS = 1 << 24
+MAX_PER_CYCLE = 64
+
+
+def ceil_div(amount: int, step: int) -> int:
+    return -(-amount // step)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """The sizes of the hardware. docs/core.md describes each; the defaults are ``small``."""
+
+    bits: int = formats.DEFAULT_BITS
+    lanes: int = 256
+    units: int = 8
+    weights: int = 131072
+    neurons: int = 1024
+    inputs: int = 2304
+    classes: int = 64
+    output_weights: int = 10240
+    hidden_per_cycle: int = 2
+    classes_per_cycle: int = 5
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if type(value) is not int:
+                raise ValueError(f"{field.name} is {value!r}, but must be an integer")
+        check_range("bits", self.bits, formats.MIN_BITS, formats.MAX_BITS)
+        check_range("neurons", self.neurons, 1, MAX_NEURONS)
+        check_range("inputs", self.inputs, 1, MAX_INPUTS)
+        check_range("classes", self.classes, MIN_CLASSES, MAX_CLASSES)
+        check_range("lanes", self.lanes, WORD_BYTES, MAX_LANES)
+        check_range("units", self.units, 1, self.lanes // WORD_BYTES)
+        check_range("hidden_per_cycle", self.hidden_per_cycle, 1, min(self.units, MAX_PER_CYCLE))
+        check_range("classes_per_cycle", self.classes_per_cycle, 1, MAX_PER_CYCLE)
+        for name in ("lanes", "units", "hidden_per_cycle"):
+            if getattr(self, name).bit_count() != 1:
+                raise ValueError(f"{name} is {getattr(self, name)}, but must be a power of two")
+        for name, row in (("weights", self.lanes), ("output_weights", self.multipliers)):
+            check_range(name, getattr(self, name), row, MAX_WEIGHTS)
+            if getattr(self, name) % row:
+                raise ValueError(
+                    f"{name} is {getattr(self, name)}, but must be a multiple of {row}, "
+                    "the number that the core reads in a cycle"
+                )
+
+    @property
+    def unit_lanes(self) -> int:
+        """The inputs that a unit takes in a cycle: one *chunk* of a vector."""
+        return self.lanes // self.units
+
+    @property
+    def group_slots(self) -> int:
+        """The cycles that a *group*, one neuron from each unit, takes to leave the fabric.
+
+        The neurons that leave together in one cycle are a *slot*.
+        """
+        return self.units // self.hidden_per_cycle
+
+    @property
+    def multipliers(self) -> int:
+        """The products that the output layer forms in a cycle."""
+        return self.hidden_per_cycle * self.classes_per_cycle
+
+    @property
+    def chunks(self) -> int:
+        return ceil_div(self.inputs, self.unit_lanes)
+
+    @property
+    def groups(self) -> int:
+        return ceil_div(self.neurons, self.units)
+
+    @property
+    def slots(self) -> int:
+        return ceil_div(self.neurons, self.hidden_per_cycle)
+
+    @property
+    def weight_rows(self) -> int:
+        return self.weights // self.lanes
+
+    @property
+    def output_rows(self) -> int:
+        return self.output_weights // self.multipliers
+
+    @property
+    def max_norm(self) -> int:
+        """The largest city block length of a vector. A distance can be twice this."""
+        return self.inputs * formats.largest_value(self.bits)
+
+    @property
+    def max_sum(self) -> int:
+        """The largest magnitude of a class's sum, bias included."""
+        product = -formats.OUTPUT_WEIGHT.min * formats.SIGMOID_OUTPUT.max
+        return self.neurons * product - formats.OUTPUT_BIAS.min
+
+    def weights_for(self, shape: Shape) -> int:
+        """The weight memory that a model takes, padded to whole chunks and groups."""
+        chunks = ceil_div(shape.inputs, self.unit_lanes)
+        return chunks * ceil_div(shape.neurons, self.units) * self.lanes
+
+    def output_weights_for(self, shape: Shape) -> int:
+        """The output weight memory that a model takes, padded to whole cycles."""
+        passes = ceil_div(shape.classes, self.classes_per_cycle)
+        return passes * ceil_div(shape.neurons, self.hidden_per_cycle) * self.multipliers
+
+    def misfit(self, shape: Shape) -> str | None:
+        """The first limit that a model of this shape exceeds, in words, or None if it fits."""
+        for needs, has, what in (
+            (shape.bits, self.bits, "bits"),
+            (shape.inputs, self.inputs, "inputs"),
+            (shape.neurons, self.neurons, "neurons"),
+            (shape.classes, self.classes, "classes"),
+            (self.weights_for(shape), self.weights, "weights with padding"),
+            (self.output_weights_for(shape), self.output_weights, "output weights with padding"),
+        ):
+            if needs > has:
+                return f"the model needs {needs} {what}, but the core has {has}"
+        return None

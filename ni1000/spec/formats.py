@@ -1,0 +1,64 @@
+"""Number formats, and the sigmoid table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Format:
+    """An integer of ``bits`` bits that stands for itself divided by ``2**fraction``."""
+
+    bits: int
+    signed: bool = False
+    fraction: int = 0
+
+    @property
+    def min(self) -> int:
+        return -(1 << self.bits - 1) if self.signed else 0
+
+    @property
+    def max(self) -> int:
+        return (1 << self.bits - self.signed) - 1
+
+    @property
+    def one(self) -> int:
+        """The integer that stands for 1.0."""
+        return 1 << self.fraction
+
+
+MIN_BITS = 3
+MAX_BITS = 8
+DEFAULT_BITS = 5
+
+SIGMOID_INPUT = Format(10, signed=True, fraction=6)
+SIGMOID_OUTPUT = Format(8, fraction=8)
+
+# A hidden unit's gain is floating point: a shift brings plus**2 - minus**2 into NARROWED, and
+# GAIN multiplies that. PRESHIFT lets the shift scale up as well, which narrow inputs need.
+PRESHIFT = 6
+SHIFT = Format(5)
+NARROWED = Format(16, signed=True)
+GAIN = Format(12, signed=True, fraction=12)
+BIAS = Format(15, signed=True, fraction=SIGMOID_INPUT.fraction)
+
+OUTPUT_WEIGHT = Format(8, signed=True)
+OUTPUT_BIAS = Format(24, signed=True)
+SCORE_SHIFT = Format(4)
+MARGIN = Format(32)
+
+
+def largest_value(bits: int) -> int:
+    """The largest magnitude of a weight or an input. The range is symmetric: 5 bits hold +-15."""
+    return (1 << bits - 1) - 1
+
+
+def sigmoid_table() -> Integers:
+    """The sigmoid of every ``SIGMOID_INPUT``, from the most negative up, rounded to nearest."""
+    z = np.arange(SIGMOID_INPUT.min, SIGMOID_INPUT.max + 1) / SIGMOID_INPUT.one
+    exact = SIGMOID_OUTPUT.one / (1 + np.exp(-z))
+    return np.minimum(np.rint(exact), SIGMOID_OUTPUT.max).astype(np.int64)

@@ -1,0 +1,76 @@
+"""The stream protocol. docs/protocol.md describes it for users."""
+
+from enum import IntEnum, IntFlag
+
+from ni1000.spec import formats
+from ni1000.spec.formats import Format
+from ni1000.spec.words import Word
+
+PROTOCOL_VERSION = 1
+
+
+class Opcode(IntEnum):
+    LOAD = 1
+    CLASSIFY = 2
+
+
+class LoadOption(IntFlag):
+    CONTINUE = 1
+
+
+class Section(IntFlag):
+    """The options of ``CLASSIFY``: what to answer besides the class and the verdict."""
+
+    MARGIN = 1
+    SCORES = 2
+    TRACE = 128
+
+
+class Status(IntEnum):
+    """How a request ended. Each failure also sets the bit of that number in ``ERRORS``."""
+
+    OK = 0
+    UNKNOWN_OPCODE = 1
+    BAD_HEADER = 2
+    EARLY_TLAST = 3
+    MISSING_TLAST = 4
+    BAD_LENGTH = 5
+    BAD_SHAPE = 6
+    ILLEGAL_VALUE = 7
+    BAD_CRC = 8
+    NO_MODEL = 9
+    NO_LOAD = 10
+    WRONG_WIDTH = 11
+    ABORTED = 12
+    BAD_REGISTER = 13
+
+
+class Verdict(IntEnum):
+    """Whether to trust the best class. Anything but ``IDENTIFIED`` counts as rejected."""
+
+    IDENTIFIED = 0
+    UNCERTAIN = 1
+
+
+class Kind(IntEnum):
+    CITYBLOCK = 0
+
+
+COUNT = Format(24)
+
+# A request: these two words, then `length` words.
+COMMAND = Word(opcode=Format(8), options=Format(8), width=Format(16))
+LENGTH = Word(length=COUNT)
+HEADER_WORDS = 2
+
+# An answer: some words for each vector, then the trailer.
+RESULT = Word(best=Format(16), verdict=Format(2))
+TRACE_MINUS = Word(minus=Format(24), hidden=formats.SIGMOID_OUTPUT)
+TRAILER = Word(status=Format(8), count=COUNT)
+
+# The image of a model: two words of shape, the kind's own words, then a CRC-32.
+SHAPE_FIRST = Word(kind=Format(8), bits=Format(8), inputs=Format(16))
+SHAPE_SECOND = Word(neurons=Format(16), classes=Format(16))
+MLP_SETTINGS = Word(score_shift=formats.SCORE_SHIFT)
+MLP_NEURON = Word(gain=formats.GAIN, shift=formats.SHIFT, bias=formats.BIAS)
+MLP_CLASS = Word(output_bias=formats.OUTPUT_BIAS)

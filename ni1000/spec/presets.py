@@ -1,0 +1,105 @@
+"""Ready-made configurations, and the ways in which a user names one."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from types import MappingProxyType
+
+from ni1000.spec.config import Config, ceil_div
+from ni1000.spec.image import Shape
+
+DEFAULT_PRESET = "small"
+
+# From the smallest up.
+PRESETS: Mapping[str, Config] = MappingProxyType(
+    {
+        "tiny": Config(
+            lanes=16,
+            units=1,
+            weights=4096,
+            neurons=32,
+            inputs=128,
+            classes=16,
+            output_weights=512,
+            hidden_per_cycle=1,
+            classes_per_cycle=2,
+        ),
+        "small": Config(),
+        "full": Config(
+            lanes=1024,
+            units=16,
+            weights=524288,
+            output_weights=20480,
+            hidden_per_cycle=4,
+            classes_per_cycle=10,
+        ),
+    }
+)
+
+
+def fit(shape: Shape) -> Config:
+    """A core with ``tiny``'s lanes and no more memory than a model of this shape needs."""
+    tiny = PRESETS["tiny"]
+    # The output layer has a cycle for each chunk of the inputs before it holds the fabric up.
+    width = ceil_div(shape.classes, ceil_div(shape.inputs, tiny.lanes))
+    config = replace(
+        tiny,
+        bits=shape.bits,
+        inputs=shape.inputs,
+        neurons=shape.neurons,
+        classes=shape.classes,
+        classes_per_cycle=min(width, tiny.classes_per_cycle),
+    )
+    return replace(
+        config, weights=config.weights_for(shape), output_weights=config.output_weights_for(shape)
+    )
+
+
+def explain_misfit(config: Config, shape: Shape) -> str | None:
+    """Why a model does not fit and which preset would do, or None if it fits."""
+    limit = config.misfit(shape)
+    if limit is None:
+        return None
+    for name, preset in PRESETS.items():
+        if preset.misfit(shape) is None:
+            return f"{limit}; preset '{name}' would hold it"
+    try:
+        fit(shape)
+    except ValueError:
+        return f"{limit}; no preset would hold it"
+    return f"{limit}; preset 'fit' would hold it"
+
+
+def choose_config(preset: str, shape: Shape | None) -> Config:
+    """The configuration that ``--preset`` names, checked against the model if there is one."""
+    if preset.lower() == "fit":
+        if shape is None:
+            raise ValueError("preset 'fit' sizes the core for a model: give one with --model")
+        return fit(shape)
+    if preset.lower() in PRESETS:
+        config = PRESETS[preset.lower()]
+    elif Path(preset).is_file():
+        config = read_config(Path(preset))
+    else:
+        names = ", ".join(PRESETS)
+        raise ValueError(f"preset {preset!r} is neither {names} nor fit, and no such file exists")
+    if shape is not None and (reason := explain_misfit(config, shape)):
+        raise ValueError(reason)
+    return config
+
+
+def read_config(path: Path) -> Config:
+    """A configuration from a TOML file of ``Config``'s fields."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not a TOML file in UTF-8: {error}") from error
+    known = [field.name for field in fields(Config)]
+    for key in table:
+        if key not in known:
+            raise ValueError(f"{path}: unknown key {key!r}; the keys are {', '.join(known)}")
+    try:
+        return Config(**table)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error

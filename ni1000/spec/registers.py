@@ -1,0 +1,49 @@
+"""The AXI4-Lite register map. docs/protocol.md describes it for users."""
+
+from enum import IntEnum, IntFlag
+
+ADDRESS_BITS = 12
+IDENTITY = int.from_bytes(b"NI1K", "big")
+
+
+class Register(IntEnum):
+    IDENTITY = 0x00
+    PROTOCOL = 0x04
+    MODES = 0x08
+    STATUS = 0x10
+    ERRORS = 0x14
+    CONTROL = 0x18
+    REQUESTS = 0x20
+    VECTORS = 0x24
+    BITS = 0x40
+    LANES = 0x44
+    UNITS = 0x48
+    WEIGHTS = 0x4C
+    NEURONS = 0x50
+    INPUTS = 0x54
+    CLASSES = 0x58
+    OUTPUT_WEIGHTS = 0x5C
+    HIDDEN_PER_CYCLE = 0x60
+    CLASSES_PER_CYCLE = 0x64
+
+
+# Each of these reads as the field of `Config` that has its name.
+GEOMETRY = {
+    register.name.lower(): register
+    for register in Register
+    if Register.BITS <= register <= Register.CLASSES_PER_CYCLE
+}
+
+
+class State(IntFlag):
+    """The bits of ``STATUS``."""
+
+    LOADED = 1
+    BUSY = 2
+    RESETTING = 4
+
+
+class Control(IntFlag):
+    """The bits of ``CONTROL``."""
+
+    SOFT_RESET = 1
