@@ -1,0 +1,30 @@
+"""City block distances (Eq. 1)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Differences are formed a block at a time, so that they stay in the processor's cache.
+BLOCK_ELEMENTS = 1 << 18
+
+
+def city_block(x: NDArray[Any], w: NDArray[Any]) -> NDArray[Any]:
+    """``sum(|w - x|)`` for each row of ``x`` and each row of ``w``: samples x neurons.
+
+    Exact for integers of up to 8 bits. Anything else is computed in double precision.
+    """
+    integer = x.dtype.kind in "iu" and w.dtype.kind in "iu"
+    element, total = (np.int16, np.int32) if integer else (np.float64, np.float64)
+    w = w.astype(element)
+    distances = np.empty((len(x), len(w)), np.int64 if integer else np.float64)
+    step = max(1, BLOCK_ELEMENTS // w.size)
+    for start in range(0, len(x), step):
+        difference = w - x[start : start + step, None, :].astype(element)
+        distances[start : start + step] = np.abs(difference, out=difference).sum(2, dtype=total)
+    return distances
+
+
+def minus_and_plus(x: NDArray[Any], w: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """``sum(|w - x|)`` and ``sum(|w + x|)``, the two distances of Eq. 7. ``w`` must be signed."""
+    return city_block(x, w), city_block(x, -w)

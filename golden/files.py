@@ -1,0 +1,60 @@
+"""Whole files: written all or nothing, and ``.npz`` archives read without pickle."""
+
+import errno
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, before long work, if ``write_atomically`` would."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir():
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder))
+    if not os.access(path if path.exists() else folder, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+
+
+@contextmanager
+def write_atomically(path: Path) -> Iterator[BinaryIO]:
+    """A file that replaces ``path`` once it is complete. A failure leaves ``path`` as it was."""
+    check_writable(path)
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_npz(path: Path) -> dict[str, NDArray[Any]]:
+    """Every array of an archive. ``ValueError`` says why the contents cannot be read."""
+    with path.open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                return {name: np.asarray(archive[name]) for name in archive.files}
+        # Damage surfaces as a dozen unrelated types, from zipfile, zlib, tokenize and NumPy.
+        except Exception as error:
+            if "allow_pickle" in str(error):
+                raise ValueError(
+                    f"{path} holds Python objects, which are unsafe to load: "
+                    "save numbers, and text as array.astype(str)"
+                ) from error
+            raise ValueError(f"{path} is damaged or not an .npz file ({error})") from error

@@ -1,0 +1,47 @@
+"""The standard MLP (Eq. 8) and the City Block MLP (Eq. 9), in floating point."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ni1000.golden.distance import minus_and_plus
+
+Floats = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FloatMlp:
+    """The parameters that Eq. 8 and Eq. 9 share."""
+
+    weights: NDArray[Any]  # beta_ij: neurons x inputs
+    bias: Floats  # beta_0j
+    output_weights: Floats  # alpha_jk: classes x neurons
+    output_bias: Floats  # alpha_0k
+    gain: Floats | None = None  # each hidden unit's own factor in place of Eq. 9's 1/4n
+
+
+def sigmoid(z: Floats) -> Floats:
+    """``1 / (1 + exp(-z))``, in a form that cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(0.5 * z)
+
+
+def standard_mlp(net: FloatMlp, x: NDArray[Any]) -> dict[str, Floats]:
+    """Eq. 8, stage by stage."""
+    return _upper_layers(net, net.bias + x.astype(np.float64) @ net.weights.T)
+
+
+def city_block_mlp(net: FloatMlp, x: NDArray[Any]) -> dict[str, Floats]:
+    """Eq. 9, stage by stage."""
+    minus, plus = minus_and_plus(x, net.weights)
+    squares = np.square(plus, dtype=np.float64) - np.square(minus, dtype=np.float64)
+    gain = 1 / (4 * x.shape[1]) if net.gain is None else net.gain
+    stages = {"minus": minus, "plus": plus, "squares": squares}
+    return stages | _upper_layers(net, net.bias + gain * squares)
+
+
+def _upper_layers(net: FloatMlp, z: Floats) -> dict[str, Floats]:
+    hidden = sigmoid(z)
+    sums = net.output_bias + hidden @ net.output_weights.T
+    return {"z": z, "hidden": hidden, "sums": sums, "scores": sigmoid(sums)}

@@ -1,0 +1,93 @@
+"""From a user's samples to the integer vectors that the core takes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ni1000.golden import features
+from ni1000.golden.float_mlp import Floats
+from ni1000.spec.formats import Integers, largest_value
+
+BLOCK_VALUES = 1 << 16
+# Far above any measurement, and low enough that no sum of squares overflows.
+LARGEST_SAMPLE_VALUE = 1e100
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FrontEnd:
+    """``clip(round((feature - offset) * scale))``, for each feature of a sample."""
+
+    features: str
+    sample_shape: tuple[int, ...]
+    offset: Floats
+    scale: Floats
+
+    def __post_init__(self) -> None:
+        if features.canonical_name(self.features) != self.features:
+            raise ValueError(f"features {self.features!r} is not in its stored form")
+        for name, values in (("offset", self.offset), ("scale", self.scale)):
+            if values.shape != (self.inputs,) or not np.isfinite(values).all():
+                raise ValueError(f"{name} must hold {self.inputs} finite numbers")
+
+    @property
+    def inputs(self) -> int:
+        return features.count(self.features, self.sample_shape)
+
+    def encode(self, samples: ArrayLike, bits: int) -> Integers:
+        """Samples x inputs, in signed integers of ``bits`` bits."""
+        blocks = feature_blocks(self.features, self._shaped(as_samples(samples)))
+        vectors = [self.quantise(block, bits) for block in blocks]
+        return np.concatenate(vectors) if vectors else np.zeros((0, self.inputs), np.int8)
+
+    def quantise(self, values: Floats, bits: int) -> Integers:
+        limit = largest_value(bits)
+        return np.clip(np.rint((values - self.offset) * self.scale), -limit, limit).astype(np.int8)
+
+    def _shaped(self, samples: NDArray[Any]) -> NDArray[Any]:
+        """Samples in the training data's shape. Images may come flattened, and rows as images."""
+        given, wanted = (_squeeze(shape) for shape in (samples.shape[1:], self.sample_shape))
+        flat = len(given) == 1 or len(wanted) == 1
+        if given != wanted and not (flat and math.prod(given) == math.prod(wanted)):
+            raise ValueError(
+                f"each sample has {_describe(given)} values, but the model takes {_describe(wanted)}"
+            )
+        return samples.reshape(len(samples), *self.sample_shape)
+
+
+def as_samples(samples: ArrayLike) -> NDArray[Any]:
+    """An array of finite numbers with one sample a row, less any lone colour channel."""
+    array = np.asarray(samples)
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"the samples must be real numbers, but their type is {array.dtype}")
+    if array.ndim < 2 or 0 in array.shape[1:]:
+        raise ValueError(f"the samples have shape {array.shape}, but must be samples x values")
+    if array.dtype.kind == "f":
+        usable = np.abs(array) <= np.float64(LARGEST_SAMPLE_VALUE)
+        if not usable.all():
+            where = [int(index) for index in np.unravel_index(usable.argmin(), array.shape)]
+            raise ValueError(
+                f"the value at index {where} of the samples is {array[tuple(where)]}, "
+                f"but must be a number within +-{LARGEST_SAMPLE_VALUE:g}"
+            )
+    if array.ndim == 4 and len(_squeeze(array.shape[1:])) == 2:
+        return array.reshape(len(array), *_squeeze(array.shape[1:]))
+    return array
+
+
+def feature_blocks(name: str, samples: NDArray[Any]) -> Iterator[Floats]:
+    """The samples' features, a few rows at a time."""
+    step = max(1, BLOCK_VALUES // math.prod(samples.shape[1:]))
+    for start in range(0, len(samples), step):
+        yield features.extract(name, samples[start : start + step])
+
+
+def _squeeze(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(size for size in shape if size != 1) or (1,)
+
+
+def _describe(shape: tuple[int, ...]) -> str:
+    return " x ".join(map(str, shape))

@@ -1,0 +1,60 @@
+"""The City Block MLP (Eq. 9) in integers. The hardware must equal this, bit for bit.
+
+Three functions lose information: ``narrow``, ``apply_gain`` and ``sigmoid``. Each has a block of
+the same name in the hardware. Every right shift rounds towards minus infinity.
+"""
+
+import numpy as np
+
+from ni1000.golden.distance import minus_and_plus
+from ni1000.spec import formats
+from ni1000.spec.formats import Format, Integers
+from ni1000.spec.image import Image
+from ni1000.spec.packets import Verdict
+
+# Named arrays in the order of their computation, each with one row a sample.
+Stages = dict[str, Integers]
+
+# What the second axis counts, in the stages that have one.
+COLUMNS = {"minus": "neuron", "plus": "neuron", "hidden": "neuron", "sums": "class", "scores": "class"}
+
+_TABLE = formats.sigmoid_table()
+
+
+def saturate(values: Integers, into: Format) -> Integers:
+    return np.clip(values, into.min, into.max)
+
+
+def narrow(values: Integers, shift: Integers | int, into: Format) -> Integers:
+    """Shift right, then saturate."""
+    return saturate(values >> shift, into)
+
+
+def apply_gain(squares: Integers, gain: Integers, shift: Integers, bias: Integers) -> Integers:
+    """The sigmoid's argument in Eq. 9, from ``plus**2 - minus**2``."""
+    narrowed = narrow(squares << formats.PRESHIFT, shift.astype(np.int64), formats.NARROWED)
+    return bias.astype(np.int64) + (gain.astype(np.int64) * narrowed >> formats.GAIN.fraction)
+
+
+def sigmoid(z: Integers) -> Integers:
+    """Saturate, then look up."""
+    return _TABLE[saturate(z, formats.SIGMOID_INPUT) - formats.SIGMOID_INPUT.min]
+
+
+def decide(sums: Integers, threshold: int) -> Stages:
+    """The best class, the lower one in a tie; its lead on the next; and whether that suffices."""
+    ordered = np.sort(sums, axis=1)
+    margin = ordered[:, -1] - ordered[:, -2]
+    verdict = np.where(margin < threshold, Verdict.UNCERTAIN, Verdict.IDENTIFIED)
+    return {"class": sums.argmax(axis=1), "margin": margin, "verdict": verdict}
+
+
+def stages(image: Image, x: Integers) -> Stages:
+    """Everything that the core can report about each row of ``x``."""
+    image.shape.check_inputs(x)
+    minus, plus = minus_and_plus(x, image.weights.astype(np.int64))
+    hidden = sigmoid(apply_gain(plus**2 - minus**2, image.gain, image.shift, image.bias))
+    sums = image.output_bias.astype(np.int64) + hidden @ image.output_weights.astype(np.int64).T
+    scores = sigmoid(narrow(sums, image.score_shift, formats.SIGMOID_INPUT))
+    layers = {"minus": minus, "plus": plus, "hidden": hidden, "sums": sums, "scores": scores}
+    return layers | decide(sums, image.threshold)

@@ -1,0 +1,52 @@
+"""Class names. A label is text, whatever type it came in, so 7, 7.0 and "7" are one class."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ni1000.spec.formats import Integers
+
+UNKNOWN = -1
+
+
+def index_labels(labels: ArrayLike, samples: int) -> tuple[tuple[str, ...], Integers]:
+    """The distinct names, in the order of their values, and each label's index among them."""
+    array = np.asarray(labels)
+    if array.shape not in ((samples,), (samples, 1)):
+        raise ValueError(
+            f"the labels have shape {array.shape}, but must be one for each of {samples} samples"
+        )
+    if array.dtype.kind == "O" and all(isinstance(label, str) for label in array.flat):
+        array = array.astype(str)
+    if array.dtype.kind not in "biufSU":
+        raise ValueError(f"the labels must be numbers or text, but their type is {array.dtype}")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        where = np.isfinite(array).argmin()
+        raise ValueError(f"the label at index {where} is {array.flat[where]}")
+    values, indices = np.unique(array.ravel(), return_inverse=True)
+    return tuple(_name(value) for value in values), indices
+
+
+def class_indices(labels: ArrayLike, samples: int, classes: Sequence[str]) -> Integers:
+    """Each label's index in ``classes``, or ``UNKNOWN``. At least one must be known."""
+    names, indices = index_labels(labels, samples)
+    position = {name: index for index, name in enumerate(classes)}
+    if position.keys().isdisjoint(names):
+        raise ValueError(
+            f"no label ({_some(names)}) is one of the model's classes ({_some(classes)})"
+        )
+    return np.array([position.get(name, UNKNOWN) for name in names])[indices]
+
+
+def _name(value: Any) -> str:
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, np.floating) and value == int(value):
+        return str(int(value))
+    return str(value)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:3])) + (", ..." if len(names) > 3 else "")

@@ -1,0 +1,48 @@
+"""Accuracy, rejection and the paper's figure of merit (Table 2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ni1000.golden.labels import UNKNOWN, class_indices
+from ni1000.golden.model import Model
+from ni1000.spec.formats import Integers
+from ni1000.spec.packets import Verdict
+
+ERROR_COST = 10  # in rejections
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    samples: int
+    accuracy: float  # of every sample's best class, rejected or not
+    rejected: float
+    fom: float  # 100 - % rejected - 10 x % accepted and wrong
+    unknown_labels: int  # samples of a class that the model lacks; they count as wrong
+
+
+def measure(classes: Integers, verdicts: Integers, truth: Integers) -> Evaluation:
+    right, rejected = classes == truth, verdicts != Verdict.IDENTIFIED
+    wrong = ~right & ~rejected
+    return Evaluation(
+        samples=len(truth),
+        accuracy=float(right.mean()),
+        rejected=float(rejected.mean()),
+        fom=float(100 - 100 * (rejected.sum() + ERROR_COST * wrong.sum()) / len(truth)),
+        unknown_labels=int((truth == UNKNOWN).sum()),
+    )
+
+
+def evaluate(model: Model, samples: ArrayLike, labels: ArrayLike) -> Evaluation:
+    """Score the integer model on labelled samples."""
+    answers = model.classify(samples)
+    truth = class_indices(labels, len(answers.classes), model.class_names)
+    return measure(answers.classes, answers.verdicts, truth)
+
+
+def best_threshold(margins: Integers, right: NDArray[np.bool_]) -> int:
+    """The lowest reject threshold that gives these samples their highest figure of merit."""
+    values, position = np.unique(margins, return_inverse=True)
+    saved = np.cumsum(np.bincount(position, np.where(right, -1, ERROR_COST - 1)))
+    return int(values[saved.argmax()]) + 1 if saved.max() > 0 else 0

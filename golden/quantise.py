@@ -1,0 +1,59 @@
+"""From a City Block MLP in floating point to the integers that the core holds, and back."""
+
+import numpy as np
+
+from ni1000.golden.float_mlp import FloatMlp, Floats
+from ni1000.spec import formats
+from ni1000.spec.formats import Format, Integers
+from ni1000.spec.image import Image
+
+# With a shift of 0, one step of GAIN is worth 2**_GAIN_STEP, and one of OUTPUT_WEIGHT
+# 2**_OUTPUT_STEP. Each further shift halves the step.
+_GAIN_STEP = formats.PRESHIFT - formats.GAIN.fraction - formats.BIAS.fraction
+_OUTPUT_STEP = formats.SIGMOID_OUTPUT.fraction - formats.SIGMOID_INPUT.fraction
+
+
+def quantise(net: FloatMlp, bits: int) -> Image:
+    """Round a net whose first-layer weights are integers already. It rejects nothing."""
+    gain = np.full(len(net.bias), 1 / (4 * net.weights.shape[1])) if net.gain is None else net.gain
+    gain = gain / 2.0**_GAIN_STEP
+    shift = _headroom(np.abs(gain), formats.GAIN, formats.SHIFT)
+    output_weights = net.output_weights / 2.0**_OUTPUT_STEP
+    output_bias = net.output_bias * formats.SIGMOID_INPUT.one
+    score_shift = min(
+        _headroom(np.abs(output_weights).max(), formats.OUTPUT_WEIGHT, formats.SCORE_SHIFT).item(),
+        _headroom(np.abs(output_bias).max(), formats.OUTPUT_BIAS, formats.SCORE_SHIFT).item(),
+    )
+    return Image(
+        bits=bits,
+        weights=net.weights.astype(np.int8),
+        gain=_round(gain * 2.0**shift, formats.GAIN),
+        shift=shift,
+        # Half a step makes up for the product being rounded down.
+        bias=_round(net.bias * formats.BIAS.one + 0.5, formats.BIAS),
+        output_weights=_round(output_weights * 2.0**score_shift, formats.OUTPUT_WEIGHT),
+        output_bias=_round(output_bias * 2.0**score_shift, formats.OUTPUT_BIAS),
+        score_shift=score_shift,
+        threshold=0,
+    )
+
+
+def dequantise(image: Image) -> FloatMlp:
+    """The real numbers that an image's integers stand for."""
+    return FloatMlp(
+        weights=image.weights.astype(np.int64),
+        gain=image.gain * 2.0 ** (_GAIN_STEP - image.shift.astype(np.int64)),
+        bias=image.bias / formats.BIAS.one,
+        output_weights=image.output_weights * 2.0 ** (_OUTPUT_STEP - image.score_shift),
+        output_bias=image.output_bias / (formats.SIGMOID_INPUT.one << image.score_shift),
+    )
+
+
+def _headroom(magnitude: Floats, into: Format, shift: Format) -> Integers:
+    """The most doublings that keep a magnitude within a format."""
+    with np.errstate(divide="ignore"):
+        return _round(np.floor(np.log2(into.max / magnitude)), shift)
+
+
+def _round(values: Floats, into: Format) -> Integers:
+    return np.clip(np.rint(values), into.min, into.max).astype(np.int64)

@@ -1,0 +1,29 @@
+"""Choosing a front end's offsets and scales from the training samples."""
+
+import numpy as np
+
+from ni1000.golden.float_mlp import Floats
+from ni1000.golden.front_end import FrontEnd
+from ni1000.spec.formats import largest_value
+
+# The largest integer stands for this many standard deviations, in inputs and in weights alike:
+# Eq. 7 follows the dot product best when the two are on one scale.
+CLIP_SIGMAS = 2.5
+
+
+def fit_front_end(
+    values: Floats, features: str, sample_shape: tuple[int, ...], bits: int
+) -> FrontEnd:
+    """Centre each feature and spread it over the integers. A constant feature becomes zero."""
+    varies = values.max(axis=0) > values.min(axis=0)
+    spread = np.where(varies, values.std(axis=0), 0)
+    if not spread.any():
+        raise ValueError("the samples are all the same, so there is nothing to learn from")
+    if len(sample_shape) == 2:
+        # An image's features share a unit, so one that barely varies is noise: do not magnify it.
+        spread = np.maximum(spread, np.sqrt(np.mean(spread**2)))
+    scale = np.zeros_like(spread)
+    np.divide(largest_value(bits) / CLIP_SIGMAS, spread, out=scale, where=varies & (spread > 0))
+    return FrontEnd(
+        features=features, sample_shape=sample_shape, offset=values.mean(axis=0), scale=scale
+    )
