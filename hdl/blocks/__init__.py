@@ -1,0 +1,1 @@
+"""Small general parts that the fabric and the coprocessor are both built from."""

@@ -1,0 +1,62 @@
+"""Model memory: filled in the image's order, read side by side."""
+
+from amaranth import Module, Shape, Signal, Value
+from amaranth.hdl import ShapeLike
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl.blocks.pipeline import ram, register
+from ni1000.hdl.layouts import flow, index, sequence
+
+
+class BankedMemory(wiring.Component):
+    """Deals records out to ``banks`` banks in turn, and reads one row of all banks at once.
+
+    A record is a run of items that ends with ``last``; it takes consecutive rows of one bank.
+    Records must all have one length, and fit. A reset goes back to the first record and keeps
+    the contents. ``o`` follows ``row`` by ``latency`` cycles.
+    """
+
+    i: stream.Interface
+    row: Signal
+    o: View
+
+    latency = 2
+
+    def __init__(self, item: ShapeLike, banks: int, rows: int) -> None:
+        self._width, self._banks, self._rows = Shape.cast(item).width, banks, rows
+        super().__init__(
+            {
+                "i": In(flow(sequence(item))),
+                "row": In(index(rows)),
+                "o": Out(ArrayLayout(item, banks)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        # One wide memory packs into fewer block RAMs than one for each bank.
+        m.submodules.memory = memory = ram(self._width * self._banks, self._rows)
+        write, read = memory.write_port(granularity=self._width), memory.read_port()
+
+        bank = Signal(self._banks, init=1)  # one-hot
+        row, first_row = Signal(index(self._rows)), Signal(index(self._rows))
+        with m.If(self.i.valid):
+            m.d.comb += write.en.eq(bank)
+            m.d.sync += row.eq(row + 1)
+            with m.If(self.i.payload.last):
+                m.d.sync += bank.eq(bank.rotate_left(1))
+                with m.If(bank[-1]):
+                    m.d.sync += first_row.eq(row + 1)
+                with m.Else():
+                    m.d.sync += row.eq(first_row)
+
+        m.d.comb += [
+            write.addr.eq(row),
+            write.data.eq(Value.cast(self.i.payload.data).replicate(self._banks)),
+            read.addr.eq(self.row),
+            # A block RAM's clock-to-output time leaves no room for logic.
+            self.o.eq(register(m, read.data, "output")),
+        ]
+        return m

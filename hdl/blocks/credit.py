@@ -1,0 +1,48 @@
+"""Admission: work starts only when its result has somewhere to go."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+
+class Credit(wiring.Component):
+    """Counts free places. ``take`` only while ``available``; ``give`` only what was taken."""
+
+    take: Signal
+    give: Signal
+    available: Signal
+
+    def __init__(self, capacity: int, *, start_empty: bool = False) -> None:
+        self._capacity = capacity
+        self._initial = 0 if start_empty else capacity
+        super().__init__({"take": In(1), "give": In(1), "available": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        # One less than the count, so that `available` is a register's sign bit.
+        spare = Signal(range(-1, self._capacity), init=self._initial - 1)
+        with m.If(self.take != self.give):
+            m.d.sync += spare.eq(Mux(self.give, spare + 1, spare - 1))
+        m.d.comb += self.available.eq(~spare[-1])
+        return m
+
+
+class Pace(wiring.Component):
+    """Keeps events at least ``period`` cycles apart. ``take`` only while ``available``."""
+
+    take: Signal
+    available: Signal
+
+    def __init__(self, period: int) -> None:
+        self._period = period
+        super().__init__({"take": In(1), "available": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        wait = Signal(range(-1, self._period), init=-1)
+        with m.If(self.take):
+            m.d.sync += wait.eq(self._period - 2)
+        with m.Elif(~self.available):
+            m.d.sync += wait.eq(wait - 1)
+        m.d.comb += self.available.eq(wait[-1])
+        return m

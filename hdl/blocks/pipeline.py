@@ -1,0 +1,64 @@
+"""Helpers for straight pipelines.
+
+Data registers have no reset and no enable: either would be a net to every lane, and such nets
+ruin placement. Only valid bits are reset.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Module, Signal, Value
+from amaranth.hdl import ShapeLike
+from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib.memory import Memory
+
+
+def register(m: Module, value: Any, name: str, shape: ShapeLike | None = None) -> Any:
+    """``value``, one cycle later. A ``shape`` must hold every value that can occur."""
+    copy = Signal(value.shape() if shape is None else shape, name=name, reset_less=True)
+    m.d.sync += copy.eq(value)
+    return copy
+
+
+def delay(m: Module, value: Any, cycles: int, name: str) -> Any:
+    """``value``, ``cycles`` later."""
+    for stage in range(cycles):
+        value = register(m, value, f"{name}_{stage + 1}")
+    return value
+
+
+def valid_chain(m: Module, valid: Value, cycles: int, name: str = "valid") -> Signal:
+    """Bit ``n`` is ``valid`` as it was ``n + 1`` cycles ago. A reset empties it."""
+    chain = Signal(cycles, name=name)
+    m.d.sync += chain.eq(chain << 1 | valid)
+    return chain
+
+
+def adder_tree(m: Module, terms: Sequence[Value], name: str) -> Value:
+    """The sum of ``2**n`` terms, ``n`` cycles later. Each level is a bit wider, so it is exact."""
+    while len(terms) > 1:
+        terms = [
+            register(m, terms[index] + terms[index + 1], f"{name}_{len(terms) // 2}_{index // 2}")
+            for index in range(0, len(terms), 2)
+        ]
+    return terms[0]
+
+
+def masked(value: Value, keep: Value) -> Value:
+    """``value`` or zero. A ``Mux`` before a register would become that register's reset."""
+    result = value & keep.replicate(len(value))
+    return result[: len(value)].as_signed() if value.shape().signed else result
+
+
+def ram(shape: ShapeLike, depth: int) -> Memory:
+    """A memory whose user never relies on reading a row in the cycle that it is written.
+
+    The attribute tells Yosys so. Without it, Yosys builds a bypass as wide as the row.
+    """
+    return Memory(shape=shape, depth=max(depth, 2), init=[], attrs={"no_rw_check": 1})
+
+
+def queue(width: int, items: int) -> SyncFIFOBuffered:
+    """A FIFO that takes ``items`` items, two or more, even in consecutive cycles."""
+    # Its depth counts the output register, which takes an item only a cycle after the memory.
+    return SyncFIFOBuffered(width=width, depth=items + 1)

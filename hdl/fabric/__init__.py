@@ -1,0 +1,1 @@
+"""The distance fabric: vectors in, city block distances out. It has no multiplier."""

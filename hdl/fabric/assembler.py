@@ -1,0 +1,96 @@
+"""From words of signed bytes to chunks for the lanes."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import delay, masked, register, valid_chain
+from ni1000.spec.config import Config
+from ni1000.spec.words import WORD_BITS, WORD_BYTES, words_for
+
+
+class Assembler(wiring.Component):
+    """Checks each value, puts it in sign and magnitude, and sums each vector's magnitudes.
+
+    Weights and inputs both come this way, a word a cycle. A vector's last chunk is padded with
+    zeros, and leaves 4 cycles after its last word. A value past the model's bits, or padding that
+    is not zero, sets ``illegal``, and nothing more comes out until a reset.
+    """
+
+    shape: View
+    i: stream.Interface
+    o: stream.Interface
+    ends: Signal  # the next word is a vector's last
+    partial: Signal  # a vector has begun and not ended
+    busy: Signal
+    illegal: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "shape": In(layouts.model_shape(config)),
+                "i": In(layouts.flow(WORD_BITS)),
+                "o": Out(layouts.flow(layouts.vector_chunk(config))),
+                **{name: Out(1) for name in ("ends", "partial", "busy", "illegal")},
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, out = self._config, self.o.payload
+        chunk_words = config.unit_lanes // WORD_BYTES
+        valid = valid_chain(m, self.i.valid, 4)
+
+        position = Signal(layouts.index(words_for(config.inputs)))
+        m.d.comb += self.ends.eq(position == self.shape.last_input[exact_log2(WORD_BYTES) :])
+        with m.If(self.i.valid):
+            m.d.sync += position.eq(Mux(self.ends, 0, position + 1))
+            m.d.sync += self.partial.eq(~self.ends)
+
+        values = self._checked_values(m, valid[1])
+        first = delay(m, ~self.partial, 3, "first")
+        ends = delay(m, self.ends, 3, "ends")
+        place = delay(m, position & (chunk_words - 1), 3, "place")
+
+        word_norm = register(m, sum(value.magnitude for value in values), "word_norm")
+        held = register(m, values, "held")
+        norm = Signal(layouts.norm(config), reset_less=True)
+        chunk = Signal(ArrayLayout(held.shape(), chunk_words), reset_less=True)
+        with m.If(valid[2]):
+            m.d.sync += norm.eq(masked(norm, ~first) + word_norm)
+            for n in range(chunk_words):
+                with m.If(place == n):
+                    m.d.sync += chunk[n].eq(held)
+                with m.Elif(place == 0):
+                    m.d.sync += chunk[n].eq(0)
+
+        m.d.sync += self.o.valid.eq(valid[2] & ~self.illegal & (ends | (place == chunk_words - 1)))
+        m.d.comb += [
+            out.data.eq(chunk),
+            out.last.eq(register(m, ends, "last")),
+            out.norm.eq(norm),
+            self.busy.eq(valid.any()),
+        ]
+        return m
+
+    def _checked_values(self, m: Module, valid: Value) -> View:
+        """A word's values, 2 cycles after it. ``illegal`` follows them by one more."""
+        word = register(m, self.i.payload, "word")
+        ends = delay(m, self.ends, 2, "checked_ends")
+        values = Signal(ArrayLayout(layouts.value(self._config), WORD_BYTES))
+        faults = []
+        for n in range(WORD_BYTES):
+            byte = word.word_select(n, 8).as_signed()
+            magnitude = register(m, abs(byte), f"magnitude_{n}")
+            padding = ends & (self.shape.last_input[: exact_log2(WORD_BYTES)] < n)
+            allowed = masked(self.shape.largest, ~padding)
+            faults.append((magnitude | allowed) != allowed)
+            m.d.comb += values[n].magnitude.eq(magnitude)
+            m.d.comb += values[n].negative.eq(register(m, byte[-1], f"negative_{n}"))
+        with m.If(valid & Cat(faults).any()):
+            m.d.sync += self.illegal.eq(1)
+        return values

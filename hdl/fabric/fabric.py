@@ -1,0 +1,107 @@
+"""The fabric's parts, wired together."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.banked_memory import BankedMemory
+from ni1000.hdl.blocks.pipeline import delay, valid_chain
+from ni1000.hdl.fabric.assembler import Assembler
+from ni1000.hdl.fabric.input_buffer import InputBuffer
+from ni1000.hdl.fabric.readout import Readout
+from ni1000.hdl.fabric.sequencer import Sequencer
+from ni1000.hdl.fabric.unit import Unit
+from ni1000.spec.config import Config
+from ni1000.spec.words import WORD_BITS
+
+
+class Fabric(wiring.Component):
+    """Both city block distances from each input vector to every neuron, in order.
+
+    ``weights`` takes the neurons' vectors and ``inputs`` the samples, as words of signed bytes.
+    Reset the fabric before changing from one to the other: the weights stay. The consumer of
+    ``o`` shows ``room`` when it can take a whole group more, and ``claim`` books that room.
+
+    A vector takes ``groups * max(chunks, group_slots)`` cycles, counted for the model's shape.
+    """
+
+    shape: View
+    weights: stream.Interface
+    inputs: stream.Interface
+    intake: View
+    room: Signal
+    claim: Signal
+    o: stream.Interface
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "shape": In(layouts.model_shape(config)),
+                "weights": In(layouts.flow(WORD_BITS)),
+                "inputs": In(stream.Signature(WORD_BITS)),
+                "intake": Out(layouts.INTAKE),
+                "room": In(1),
+                "claim": Out(1),
+                "o": Out(layouts.flow(layouts.slot(config))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config = self._config
+        m.submodules.assembler = assembler = Assembler(config)
+        m.submodules.buffer = buffer = InputBuffer(config)
+        m.submodules.sequencer = sequencer = Sequencer(config)
+        m.submodules.readout = readout = Readout(config)
+        m.submodules.memory = memory = BankedMemory(
+            layouts.chunk(config), config.units, config.weight_rows
+        )
+        m.d.comb += [part.shape.eq(self.shape) for part in (assembler, sequencer, readout)]
+
+        loading, chunk = Signal(), assembler.o.payload
+        input_word = self.inputs.valid & self.inputs.ready
+        with m.If(self.weights.valid):
+            m.d.sync += loading.eq(1)
+        m.d.comb += [
+            self.inputs.ready.eq(buffer.room),
+            buffer.reserve.eq(input_word & assembler.ends),
+            assembler.i.valid.eq(self.weights.valid | input_word),
+            assembler.i.payload.eq(
+                Mux(self.weights.valid, self.weights.payload, self.inputs.payload)
+            ),
+            buffer.i.valid.eq(assembler.o.valid & ~loading),
+            buffer.i.payload.eq(chunk),
+            memory.i.valid.eq(assembler.o.valid & loading),
+            memory.i.payload.data.eq(chunk.data),
+            memory.i.payload.last.eq(chunk.last),
+            readout.weight_norms.valid.eq(memory.i.valid & chunk.last),
+            readout.weight_norms.payload.data.eq(chunk.norm),
+            readout.weight_norms.payload.last.eq(1),
+            self.intake.accepted.eq(buffer.i.valid & chunk.last),
+            self.intake.partial.eq(assembler.partial),
+            self.intake.busy.eq(assembler.busy),
+            self.intake.illegal.eq(assembler.illegal),
+        ]
+
+        step = sequencer.o.payload
+        first = delay(m, step.first, buffer.latency, "first")
+        for n in range(config.units):
+            m.submodules[f"unit_{n}"] = unit = Unit(config)
+            m.d.comb += [unit.w.eq(memory.o[n]), unit.x.eq(buffer.o), unit.first.eq(first)]
+            m.d.comb += readout.i.payload[n].eq(unit.o)
+        summed = valid_chain(m, sequencer.o.valid & step.last, buffer.latency + unit.latency)
+        m.d.comb += [
+            sequencer.filled.eq(buffer.filled),
+            buffer.release.eq(sequencer.release),
+            sequencer.room.eq(self.room),
+            self.claim.eq(sequencer.claim),
+            buffer.chunk.eq(step.chunk),
+            memory.row.eq(delay(m, step.row, buffer.latency - memory.latency, "row")),
+            readout.i.valid.eq(summed[-1]),
+            readout.input_norm.eq(delay(m, buffer.norm, unit.latency, "input_norm")),
+        ]
+        wiring.connect(m, readout.o, wiring.flipped(self.o))
+        return m

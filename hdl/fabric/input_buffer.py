@@ -1,0 +1,81 @@
+"""The double buffer: one vector arrives while the lanes work on the other."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.credit import Credit
+from ni1000.hdl.blocks.pipeline import delay, ram, register
+from ni1000.spec.config import Config
+
+BANKS = 2
+
+
+class InputBuffer(wiring.Component):
+    """Holds two vectors and their norms.
+
+    The writer starts a vector only while there is ``room``, and pulses ``reserve`` with its last
+    word. The reader reads while ``filled``, and pulses ``release`` with its last read.
+    ``o`` and ``norm`` follow ``chunk`` by ``latency`` cycles.
+    """
+
+    i: stream.Interface
+    room: Signal
+    reserve: Signal
+    filled: Signal
+    release: Signal
+    chunk: Signal
+    o: View
+    norm: Signal
+
+    latency = 3
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "i": In(layouts.flow(layouts.vector_chunk(config))),
+                "room": Out(1),
+                "reserve": In(1),
+                "filled": Out(1),
+                "release": In(1),
+                "chunk": In(layouts.index(config.chunks)),
+                "o": Out(layouts.chunk(config)),
+                "norm": Out(layouts.norm(config)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, arriving = self._config, self.i.payload
+        m.submodules.memory = memory = ram(layouts.chunk(config), BANKS * config.chunks)
+        m.submodules.free = free = Credit(BANKS)
+        m.submodules.full = full = Credit(BANKS, start_empty=True)
+        write, read = memory.write_port(), memory.read_port()
+        norms = Signal(ArrayLayout(layouts.norm(config), BANKS), reset_less=True)
+
+        write_bank, read_bank, write_chunk = Signal(), Signal(), Signal.like(self.chunk)
+        with m.If(self.i.valid):
+            m.d.sync += write_chunk.eq(Mux(arriving.last, 0, write_chunk + 1))
+            with m.If(arriving.last):
+                m.d.sync += [write_bank.eq(~write_bank), norms[write_bank].eq(arriving.norm)]
+        with m.If(self.release):
+            m.d.sync += read_bank.eq(~read_bank)
+
+        m.d.comb += [
+            write.en.eq(self.i.valid),
+            write.addr.eq(Cat(write_bank, write_chunk)),
+            write.data.eq(arriving.data),
+            read.addr.eq(register(m, Cat(read_bank, self.chunk), "address")),
+            self.o.eq(register(m, read.data, "output")),
+            self.norm.eq(delay(m, norms[read_bank], self.latency, "norm")),
+            free.take.eq(self.reserve),
+            free.give.eq(self.release),
+            self.room.eq(free.available),
+            full.give.eq(self.i.valid & arriving.last),
+            full.take.eq(self.release),
+            self.filled.eq(full.available),
+        ]
+        return m

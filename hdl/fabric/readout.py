@@ -1,0 +1,78 @@
+"""From the units' sums to distances."""
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.banked_memory import BankedMemory
+from ni1000.hdl.blocks.pipeline import delay, register, valid_chain
+from ni1000.hdl.blocks.serialiser import Serialiser
+from ni1000.spec.config import Config
+
+
+class Readout(wiring.Component):
+    """``minus = |w| + |x| - 2 agree`` and ``plus = |w| + |x| - 2 differ``, a slot a cycle.
+
+    ``weight_norms`` stores each neuron's ``|w|`` during a load; ``input_norm`` is ``|x|`` for the
+    group on ``i``. Groups must come at least ``group_slots`` cycles apart. A group's first slot
+    leaves 5 cycles after it.
+    """
+
+    shape: View
+    weight_norms: stream.Interface
+    i: stream.Interface
+    input_norm: Signal
+    o: stream.Interface
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "shape": In(layouts.model_shape(config)),
+                "weight_norms": In(layouts.flow(layouts.sequence(layouts.norm(config)))),
+                "i": In(layouts.flow(ArrayLayout(layouts.overlap(config), config.units))),
+                "input_norm": In(layouts.norm(config)),
+                "o": Out(layouts.flow(layouts.slot(config))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, out = self._config, self.o.payload
+        width, place_bits = config.hidden_per_cycle, exact_log2(config.hidden_per_cycle)
+        m.submodules.norms = norms = BankedMemory(layouts.norm(config), width, config.slots)
+        m.submodules.slots = slots = Serialiser(
+            ArrayLayout(layouts.overlap(config), width), config.group_slots, config.slots
+        )
+        wiring.connect(m, wiring.flipped(self.weight_norms), norms.i)
+
+        held_norm = Signal(layouts.norm(config), reset_less=True)
+        with m.If(self.i.valid):
+            m.d.sync += held_norm.eq(self.input_norm)
+        input_norm = delay(m, held_norm, norms.latency, "input_norm")
+        slot = delay(m, slots.o.payload, norms.latency + 1, "slot")
+
+        neurons = Signal(out.neurons.shape(), reset_less=True)
+        for n in range(width):
+            both_norms = register(m, norms.o[n] + input_norm, f"both_norms_{n}")
+            m.d.sync += neurons[n].minus.eq(both_norms - (slot.data[n].agree << 1))
+            m.d.sync += neurons[n].plus.eq(both_norms - (slot.data[n].differ << 1))
+        last_place = self.shape.last_neuron[:place_bits]
+        live = Cat(~slot.last | (last_place >= n) for n in range(width))
+
+        m.d.comb += [
+            slots.i.valid.eq(self.i.valid),
+            slots.i.payload.eq(self.i.payload.as_value()),
+            slots.last_index.eq(self.shape.last_neuron[place_bits:]),
+            norms.row.eq(slots.o.payload.index),
+            self.o.valid.eq(valid_chain(m, slots.o.valid, norms.latency + 2)[-1]),
+            out.neurons.eq(neurons),
+            out.live.eq(register(m, live, "live")),
+            out.index.eq(register(m, slot.index, "index")),
+            out.ends_group.eq(register(m, slot.ends_batch, "ends_group")),
+            out.last.eq(register(m, slot.last, "last")),
+        ]
+        return m

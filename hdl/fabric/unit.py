@@ -1,0 +1,56 @@
+"""The lanes of one neuron."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import adder_tree, delay, masked, register
+from ni1000.spec.config import Config
+
+
+class Unit(wiring.Component):
+    """Accumulates ``|w - x|`` and ``|w + x|`` with one comparison a lane.
+
+    With ``m = min(|w|, |x|)``, ``|w - x|`` is ``|w| + |x| - 2m`` where the signs agree and
+    ``|w| + |x|`` where they differ; for ``|w + x|`` it is the other way round. So the lanes sum
+    only ``m``, apart for the two cases, and ``Readout`` adds the norms.
+
+    Takes a chunk in every cycle; ``first`` starts new sums. ``o`` includes a chunk ``latency``
+    cycles later. Neither sum can exceed the input's norm, so neither overflows.
+    """
+
+    w: View
+    x: View
+    first: Signal
+    o: View
+
+    def __init__(self, config: Config) -> None:
+        self.latency = exact_log2(config.unit_lanes) + 2
+        super().__init__(
+            {
+                "w": In(layouts.chunk(config)),
+                "x": In(layouts.chunk(config)),
+                "first": In(1),
+                "o": Out(layouts.overlap(config)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        agree, differ = [], []
+        for lane in range(len(self.w)):
+            w, x = self.w[lane], self.x[lane]
+            smaller = Mux(w.magnitude < x.magnitude, w.magnitude, x.magnitude)
+            opposed = w.negative ^ x.negative
+            agree.append(register(m, masked(smaller, ~opposed), f"agree_{lane}"))
+            differ.append(register(m, masked(smaller, opposed), f"differ_{lane}"))
+
+        keep = delay(m, ~self.first, self.latency - 1, "keep")
+        for name, terms in (("agree", agree), ("differ", differ)):
+            total = Signal(self.o[name].shape(), name=f"{name}_total", reset_less=True)
+            m.d.sync += total.eq(masked(total, keep) + adder_tree(m, terms, f"{name}_sum"))
+            m.d.comb += self.o[name].eq(total)
+        return m

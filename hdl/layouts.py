@@ -1,0 +1,144 @@
+"""The payloads that pass between blocks. Every width follows from the configuration."""
+
+from amaranth import Shape
+from amaranth.hdl import ShapeLike
+from amaranth.lib import stream
+from amaranth.lib.data import ArrayLayout, StructLayout
+
+from ni1000.spec import formats
+from ni1000.spec.config import Config
+from ni1000.spec.formats import Format
+from ni1000.spec.packets import Status, Verdict
+from ni1000.spec.words import WORD_BITS, WORD_BYTES, Word
+
+
+def flow(payload: ShapeLike) -> stream.Signature:
+    """A stream that cannot stall. The datapath is made of these, and is paced by credits."""
+    return stream.Signature(payload, always_ready=True)
+
+
+def index(count: int) -> range:
+    """The shape of a counter from 0 to ``count - 1``.
+
+    It has at least one bit. Verilog has no empty vectors: Yosys writes one as ``[-1:0]``, which
+    is two bits wide and behaves otherwise than in Amaranth's simulator.
+    """
+    return range(max(count, 2))
+
+
+def number(form: Format) -> Shape:
+    return Shape(form.bits, form.signed)
+
+
+def word(fields: Word) -> StructLayout:
+    members = {name: number(form) for name, form in fields.fields.items()}
+    return StructLayout(members | ({"reserved": Shape(fields.reserved)} if fields.reserved else {}))
+
+
+def sequence(item: ShapeLike) -> StructLayout:
+    """An item, and whether it ends its packet or vector."""
+    return StructLayout({"data": item, "last": 1})
+
+
+BEAT = sequence(WORD_BITS)
+
+# A word of the model's image passes four times, once for each byte.
+IMAGE_BYTE = StructLayout({"word": WORD_BITS, "lane": range(WORD_BYTES)})
+
+# `complete` once the image's CRC word has passed, and `excess` if anything follows it.
+LOAD_PROGRESS = StructLayout({"complete": 1, "excess": 1, "illegal": 1})
+
+# How the fabric's words have gone; see Assembler. `accepted` pulses for each whole, legal input.
+INTAKE = StructLayout({"accepted": 1, "partial": 1, "busy": 1, "illegal": 1})
+
+SECTIONS = StructLayout({"margin": 1, "scores": 1, "trace": 1})
+
+STATUS = range(max(Status) + 1)
+
+
+def model_shape(config: Config) -> StructLayout:
+    """The loaded model's sizes, each less one, and the largest magnitude that its bits allow."""
+    return StructLayout(
+        {
+            "last_input": index(config.inputs),
+            "last_neuron": index(config.neurons),
+            "last_class": range(config.classes),
+            "largest": config.bits - 1,
+        }
+    )
+
+
+def value(config: Config) -> StructLayout:
+    """A weight or an input, as the lanes want it."""
+    return StructLayout({"magnitude": config.bits - 1, "negative": 1})
+
+
+def chunk(config: Config) -> ArrayLayout:
+    return ArrayLayout(value(config), config.unit_lanes)
+
+
+def norm(config: Config) -> range:
+    return range(config.max_norm + 1)
+
+
+def vector_chunk(config: Config) -> StructLayout:
+    """Part of a vector. With the last part, ``norm`` is the vector's city block length."""
+    return StructLayout({"data": chunk(config), "last": 1, "norm": norm(config)})
+
+
+def overlap(config: Config) -> StructLayout:
+    """The sums of ``min(|w|, |x|)`` where the signs agree, and where they differ."""
+    return StructLayout({"agree": norm(config), "differ": norm(config)})
+
+
+def distances(config: Config) -> StructLayout:
+    distance = range(2 * config.max_norm + 1)
+    return StructLayout({"minus": distance, "plus": distance})
+
+
+def slot(config: Config) -> StructLayout:
+    """The distances of the neurons that leave the fabric together.
+
+    ``live`` has a bit for each, clear for the padding after the model's last neuron.
+    """
+    return StructLayout(
+        {
+            "neurons": ArrayLayout(distances(config), config.hidden_per_cycle),
+            "live": config.hidden_per_cycle,
+            "index": index(config.slots),
+            "ends_group": 1,
+            "last": 1,
+        }
+    )
+
+
+def activations(config: Config) -> ArrayLayout:
+    """The hidden units of one slot."""
+    return ArrayLayout(number(formats.SIGMOID_OUTPUT), config.hidden_per_cycle)
+
+
+def output_step(config: Config) -> StructLayout:
+    """One cycle's work for the output layer. ``first`` and ``last`` bound a pass."""
+    return StructLayout(
+        {"hidden": activations(config), "row": index(config.output_rows), "first": 1, "last": 1}
+    )
+
+
+def class_sum(config: Config) -> range:
+    return range(-config.max_sum, config.max_sum + 1)
+
+
+def scored_class(config: Config) -> StructLayout:
+    return StructLayout(
+        {"sum": class_sum(config), "score": number(formats.SIGMOID_OUTPUT), "last": 1}
+    )
+
+
+def decision(config: Config) -> StructLayout:
+    return StructLayout(
+        {
+            "best": range(config.classes),
+            "margin": range(2 * config.max_sum + 1),
+            "verdict": range(max(Verdict) + 1),
+        }
+    )

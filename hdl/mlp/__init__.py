@@ -1,0 +1,1 @@
+"""The coprocessor that turns distances into a City Block MLP's answer."""

@@ -1,0 +1,96 @@
+"""One sample's answer, word by word."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.credit import Credit
+from ni1000.hdl.blocks.pipeline import queue
+from ni1000.spec import packets
+from ni1000.spec.config import Config
+
+SAMPLES = 2
+
+
+class Answer(wiring.Component):
+    """Buffers the results of ``SAMPLES`` samples and sends the sections that were asked for.
+
+    The order is the neurons' trace, the result word, the margin, and then for each class its
+    score and its traced sum. ``last`` ends a sample. ``room`` and ``claim`` admit a sample into
+    the output layer. Change ``sections`` only in a reset.
+    """
+
+    sections: View
+    room: Signal
+    claim: Signal
+    trace: stream.Interface
+    decisions: stream.Interface
+    classes: stream.Interface
+    o: stream.Interface
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "sections": In(layouts.SECTIONS),
+                "room": Out(1),
+                "claim": In(1),
+                "trace": In(stream.Signature(layouts.BEAT)),
+                "decisions": In(layouts.flow(layouts.decision(config))),
+                "classes": In(layouts.flow(layouts.scored_class(config))),
+                "o": Out(stream.Signature(layouts.BEAT)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, wanted, out = self._config, self.sections, self.o.payload
+        per_class = wanted.scores | wanted.trace
+        m.submodules.free = free = Credit(SAMPLES)
+        m.submodules.decisions = decisions = queue(layouts.decision(config).size, SAMPLES)
+        m.submodules.classes = classes = queue(layouts.scored_class(config).size, SAMPLES * config.classes)
+        decision = layouts.decision(config)(decisions.r_data)
+        scored = layouts.scored_class(config)(classes.r_data)
+        result = Signal(layouts.word(packets.RESULT))
+        sent = self.o.valid & self.o.ready
+        m.d.sync += free.give.eq(sent & out.last)
+        m.d.comb += [
+            self.room.eq(free.available),
+            free.take.eq(self.claim),
+            decisions.w_en.eq(self.decisions.valid),
+            decisions.w_data.eq(self.decisions.payload),
+            classes.w_en.eq(self.classes.valid & per_class),
+            classes.w_data.eq(self.classes.payload),
+            result.best.eq(decision.best),
+            result.verdict.eq(decision.verdict),
+        ]
+
+        second_word = Signal()  # of the decision, or of a class
+        with m.FSM():
+            with m.State("trace"):
+                m.d.comb += [self.o.valid.eq(self.trace.valid), out.data.eq(self.trace.payload.data)]
+                m.d.comb += self.trace.ready.eq(self.o.ready)
+                with m.If(~wanted.trace | (sent & self.trace.payload.last)):
+                    m.next = "decision"
+            with m.State("decision"):
+                ends = second_word | ~wanted.margin
+                m.d.comb += [self.o.valid.eq(decisions.r_rdy), out.last.eq(ends & ~per_class)]
+                m.d.comb += out.data.eq(Mux(second_word, decision.margin, result))
+                with m.If(sent):
+                    m.d.sync += second_word.eq(~ends)
+                    m.d.comb += decisions.r_en.eq(ends)
+                    with m.If(ends & per_class):
+                        m.next = "classes"
+            with m.State("classes"):
+                sends_sum = second_word | ~wanted.scores
+                ends = sends_sum | ~wanted.trace
+                m.d.comb += [self.o.valid.eq(classes.r_rdy), out.last.eq(ends & scored.last)]
+                m.d.comb += out.data.eq(Mux(sends_sum, scored.sum, scored.score))
+                with m.If(sent):
+                    m.d.sync += second_word.eq(~ends)
+                    m.d.comb += classes.r_en.eq(ends)
+                    with m.If(out.last):
+                        m.next = "trace"
+        return m

@@ -1,0 +1,64 @@
+"""Best class, margin and verdict."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import delay, register, valid_chain
+from ni1000.spec import formats
+from ni1000.spec.config import Config
+from ni1000.spec.packets import Verdict
+
+
+class Decide(wiring.Component):
+    """Finds the two highest of a sample's sums, which come in order of class.
+
+    A tie goes to the lower class. The verdict is uncertain when the margin is below
+    ``threshold``. A sample has two classes or more, and its decision leaves ``latency`` cycles
+    after the last.
+    """
+
+    threshold: Signal
+    i: stream.Interface
+    o: stream.Interface
+
+    latency = 3
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "threshold": In(layouts.number(formats.MARGIN)),
+                "i": In(layouts.flow(layouts.sequence(layouts.class_sum(config)))),
+                "o": Out(layouts.flow(layouts.decision(config))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, total, out = self._config, self.i.payload.data, self.o.payload
+        index, best = Signal(range(config.classes)), Signal(range(config.classes), reset_less=True)
+        highest = Signal(total.shape(), reset_less=True)
+        second = Signal(total.shape(), reset_less=True)
+        first = Signal(init=1)
+
+        with m.If(self.i.valid):
+            m.d.sync += index.eq(Mux(self.i.payload.last, 0, index + 1))
+            m.d.sync += first.eq(self.i.payload.last)
+            with m.If(first):
+                m.d.sync += [best.eq(0), highest.eq(total), second.eq(-config.max_sum)]
+            with m.Elif(total > highest):
+                m.d.sync += [best.eq(index), highest.eq(total), second.eq(highest)]
+            with m.Elif(total > second):
+                m.d.sync += second.eq(total)
+
+        margin = register(m, highest - second, "margin", out.margin.shape())
+        verdict = Mux(margin < self.threshold, Verdict.UNCERTAIN, Verdict.IDENTIFIED)
+        m.d.comb += [
+            self.o.valid.eq(valid_chain(m, self.i.valid & self.i.payload.last, self.latency)[-1]),
+            out.best.eq(delay(m, best, self.latency - 1, "best")),
+            out.margin.eq(register(m, margin, "final_margin")),
+            out.verdict.eq(register(m, verdict, "verdict")),
+        ]
+        return m

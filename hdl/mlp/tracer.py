@@ -1,0 +1,74 @@
+"""The trace: each neuron's distances and activation, as words."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.credit import Credit
+from ni1000.hdl.blocks.pipeline import queue
+from ni1000.spec import packets
+from ni1000.spec.config import Config
+
+GROUPS = 2
+
+
+class Tracer(wiring.Component):
+    """Two words a neuron: ``TRACE_MINUS``, then plus. ``last`` ends a sample.
+
+    It holds only ``GROUPS`` groups, and slows the fabric through ``room`` and ``claim``, so a
+    trace needs no block RAM. Without ``enable`` it is idle. Change that only in a reset.
+    """
+
+    enable: Signal
+    room: Signal
+    claim: Signal
+    slots: stream.Interface
+    hidden: stream.Interface
+    o: stream.Interface
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "enable": In(1),
+                "room": Out(1),
+                "claim": In(1),
+                "slots": In(layouts.flow(layouts.slot(config))),
+                "hidden": In(layouts.flow(layouts.activations(config))),
+                "o": Out(stream.Signature(layouts.BEAT)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, depth = self._config, GROUPS * self._config.group_slots
+        m.submodules.free = free = Credit(GROUPS)
+        queues = {}
+        for name, source in (("slots", self.slots), ("hidden", self.hidden)):
+            m.submodules[name] = queues[name] = fifo = queue(source.payload.shape().size, depth)
+            m.d.comb += [fifo.w_en.eq(source.valid & self.enable), fifo.w_data.eq(source.payload)]
+        slot = layouts.slot(config)(queues["slots"].r_data)
+        hidden = layouts.activations(config)(queues["hidden"].r_data)
+
+        place, second_word = Signal(layouts.index(config.hidden_per_cycle)), Signal()
+        ends_slot = second_word & ~Cat(slot.live[1:], 0).bit_select(place, 1)
+        sent = self.o.valid & self.o.ready
+        with m.If(sent):
+            m.d.sync += second_word.eq(~second_word)
+            with m.If(second_word):
+                m.d.sync += place.eq(Mux(ends_slot, 0, place + 1))
+
+        first_word = Signal(layouts.word(packets.TRACE_MINUS))
+        m.d.comb += [fifo.r_en.eq(sent & ends_slot) for fifo in queues.values()]
+        m.d.sync += free.give.eq(sent & ends_slot & slot.ends_group)
+        m.d.comb += [
+            first_word.minus.eq(slot.neurons[place].minus),
+            first_word.hidden.eq(hidden[place]),
+            self.o.valid.eq(queues["hidden"].r_rdy),  # an activation follows its distances
+            self.o.payload.data.eq(Mux(second_word, slot.neurons[place].plus, first_word)),
+            self.o.payload.last.eq(ends_slot & slot.last),
+            self.room.eq(free.available),
+            free.take.eq(self.claim & self.enable),
+        ]
+        return m

@@ -1,0 +1,1 @@
+"""Requests and answers: framing, and a handler for each opcode."""

@@ -1,0 +1,128 @@
+"""Framing and routing of requests."""
+
+from collections.abc import Sequence
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import register
+from ni1000.hdl.protocol.request import REQUEST, Request
+from ni1000.spec import packets
+from ni1000.spec.packets import Opcode, Status
+
+
+class Decoder(wiring.Component):
+    """Takes one request at a time: checks its framing and gives its body to its handler.
+
+    ``handlers[n]`` serves ``opcodes[n]``. ``opened`` pulses with a request's first word, and
+    ``outcome`` gives its status. The outcome never waits for a TLAST that is late, but the next
+    request starts only after one: whatever comes before it is dropped.
+    """
+
+    i: stream.Interface
+    handlers: Sequence[Request]
+    opened: Signal
+    outcome: stream.Interface
+    busy: Signal
+
+    def __init__(self, opcodes: Sequence[Opcode]) -> None:
+        self._opcodes = opcodes
+        super().__init__(
+            {
+                "i": In(stream.Signature(layouts.BEAT)),
+                "handlers": Out(REQUEST).array(len(opcodes)),
+                "opened": Out(1),
+                "outcome": Out(stream.Signature(layouts.STATUS)),
+                "busy": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        beat, status = self.i.payload, self.outcome.payload
+        request, length = self._route(m), layouts.word(packets.LENGTH)(beat.data)
+        left = Signal(length.length.shape(), reset_less=True)
+        reserved, final, ended = Signal(), Signal(), Signal()
+        refusal = register(m, request.refusal, "refusal")
+        with m.If(self.i.valid & self.i.ready):
+            m.d.sync += ended.eq(beat.last)
+
+        with m.FSM() as fsm:
+            with m.State("command"):
+                m.d.comb += [self.i.ready.eq(1), self.opened.eq(self.i.valid)]
+                with m.If(self.i.valid):
+                    m.d.sync += [request.command.eq(beat.data), status.eq(Status.EARLY_TLAST)]
+                    m.next = "length"
+                    with m.If(beat.last):
+                        m.next = "outcome"
+            with m.State("length"):
+                m.d.comb += self.i.ready.eq(1)
+                m.d.sync += [left.eq(length.length), reserved.eq(length.reserved.any())]
+                with m.If(self.i.valid):
+                    m.next = "check"
+            with m.State("check"):
+                m.next = "outcome"
+                with m.If(reserved):
+                    m.d.sync += status.eq(Status.BAD_HEADER)
+                with m.Elif(refusal != Status.OK):
+                    m.d.sync += status.eq(refusal)
+                with m.Elif(ended != (left == 0)):
+                    m.d.sync += status.eq(Mux(ended, Status.EARLY_TLAST, Status.MISSING_TLAST))
+                with m.Else():
+                    m.next = "start"
+            with m.State("start"):
+                m.d.comb += request.start.eq(1)
+                m.d.sync += [final.eq(left == 1), request.broken.eq(0)]
+                m.next = "body"
+                with m.If(ended):
+                    m.next = "finish"
+            with m.State("body"):
+                m.d.comb += [request.body.valid.eq(self.i.valid), self.i.ready.eq(request.body.ready)]
+                with m.If(self.i.valid & request.body.ready):
+                    m.d.sync += [left.eq(left - 1), final.eq(left == 2)]
+                    m.d.sync += request.broken.eq(beat.last != final)
+                    with m.If(beat.last | final):
+                        m.next = "finish"
+            with m.State("finish"):
+                m.d.comb += request.finish.eq(1)
+                framing = Mux(ended, Status.EARLY_TLAST, Status.MISSING_TLAST)
+                m.d.sync += status.eq(Mux(request.broken, framing, request.status))
+                with m.If(request.done):
+                    m.next = "outcome"
+            with m.State("outcome"):
+                m.d.comb += self.outcome.valid.eq(1)
+                with m.If(self.outcome.ready):
+                    m.next = "discard"
+            with m.State("discard"):
+                m.d.comb += self.i.ready.eq(~ended)
+                with m.If(ended):
+                    m.next = "command"
+
+        m.d.comb += [request.body.payload.eq(beat.data), self.busy.eq(~fsm.ongoing("command"))]
+        return m
+
+    def _route(self, m: Module) -> Request:
+        """One request interface that stands for the handler of the current opcode."""
+        request = Request(REQUEST, path=("request",))
+        m.d.comb += request.refusal.eq(Status.UNKNOWN_OPCODE)
+        for opcode, handler in zip(self._opcodes, self.handlers, strict=True):
+            m.d.comb += [
+                handler.command.eq(request.command),
+                handler.body.payload.eq(request.body.payload),
+                handler.broken.eq(request.broken),
+            ]
+            matches = request.command.opcode == opcode
+            with m.If(matches):
+                m.d.comb += request.refusal.eq(handler.refusal)
+            with m.If(register(m, matches, f"is_{opcode.name.lower()}")):
+                m.d.comb += [
+                    handler.start.eq(request.start),
+                    handler.body.valid.eq(request.body.valid),
+                    handler.finish.eq(request.finish),
+                    request.body.ready.eq(handler.body.ready),
+                    request.done.eq(handler.done),
+                    request.status.eq(handler.status),
+                ]
+        return request

@@ -1,0 +1,126 @@
+"""The handler of ``LOAD``."""
+
+from amaranth import Module, Signal, Value
+from amaranth.lib import enum, stream, wiring
+from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import register
+from ni1000.hdl.protocol.request import REQUEST, Request, has_option, unknown_options
+from ni1000.hdl.protocol.shape_check import ShapeCheck
+from ni1000.spec.config import Config
+from ni1000.spec.packets import LoadOption, Status
+from ni1000.spec.words import WORD_BYTES
+
+
+class Stage(enum.Enum, shape=3):
+    """Where a load stands. It lasts from one packet to the next."""
+
+    NONE = 0
+    FIRST_WORD = 1
+    SECOND_WORD = 2
+    CHECKING = 3
+    CONTENTS = 4
+
+
+class LoadHandler(wiring.Component):
+    """Checks an image's shape and CRC-32, and passes its contents on as ``image``.
+
+    It takes a byte a cycle, which keeps the CRC small. ``replace`` gives a shape that fits: from
+    then on the old model is gone, and the datapath must restart. ``commit`` pulses when the new one
+    is whole. Any fault ends the load.
+    """
+
+    request: Request
+    replace: stream.Interface
+    commit: Signal
+    image: stream.Interface
+    progress: View
+    intake: View
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "request": In(REQUEST),
+                "replace": Out(layouts.flow(layouts.model_shape(config))),
+                "commit": Out(1),
+                "image": Out(layouts.flow(layouts.IMAGE_BYTE)),
+                "progress": In(layouts.LOAD_PROGRESS),
+                "intake": In(layouts.INTAKE),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        request, command, body = self.request, self.request.command, self.request.body
+        m.submodules.check = check = ShapeCheck(self._config)
+        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        stage, lane = Signal(Stage), Signal(range(WORD_BYTES))
+        continues = has_option(command, LoadOption.CONTINUE)
+
+        with m.If(unknown_options(command, LoadOption) | command.width.any()):
+            m.d.comb += request.refusal.eq(Status.BAD_HEADER)
+        with m.Elif(continues & (stage == Stage.NONE)):
+            m.d.comb += request.refusal.eq(Status.NO_LOAD)
+
+        takes_byte = body.valid & (stage != Stage.CHECKING)
+        takes_word = body.valid & body.ready
+        with m.If(takes_byte):
+            m.d.sync += lane.eq(lane + 1)
+        current = self.image.payload
+        m.d.sync += [crc.valid.eq(takes_byte), crc.start.eq(request.start & ~continues)]
+        m.d.sync += self.image.valid.eq(takes_byte & (stage == Stage.CONTENTS))
+        m.d.sync += check.first.eq(takes_word & (stage == Stage.FIRST_WORD))
+        m.d.sync += check.second.eq(takes_word & (stage == Stage.SECOND_WORD))
+        m.d.comb += [
+            body.ready.eq(lane == WORD_BYTES - 1),
+            current.word.eq(register(m, body.payload, "word")),
+            current.lane.eq(register(m, lane, "word_lane")),
+            crc.data.eq(current.word.word_select(current.lane, 8)),
+            check.word.eq(current.word),
+            self.replace.valid.eq(check.fits),
+            self.replace.payload.eq(check.o),
+        ]
+
+        with m.If(request.start & ~continues):
+            m.d.sync += stage.eq(Stage.FIRST_WORD)
+        with m.If(takes_word & (stage == Stage.FIRST_WORD)):
+            m.d.sync += stage.eq(Stage.SECOND_WORD)
+        with m.If(takes_word & (stage == Stage.SECOND_WORD)):
+            m.d.sync += stage.eq(Stage.CHECKING)
+        with m.If(check.fits):
+            m.d.sync += stage.eq(Stage.CONTENTS)
+        with m.If(check.misfit):
+            m.d.sync += stage.eq(Stage.NONE)
+        self._conclude(m, stage, register(m, crc.match_detected, "crc_matches"))
+        return m
+
+    def _conclude(self, m: Module, stage: View, crc_matches: Value) -> None:
+        """Wait for the packet's last byte to land, then judge the load so far."""
+        request, progress = self.request, self.progress
+        has_contents = stage == Stage.CONTENTS
+        moving = (stage == Stage.CHECKING) | self.image.valid | self.intake.busy
+        settled = Signal()
+        m.d.sync += settled.eq(request.finish & ~moving)
+        m.d.sync += request.done.eq(request.finish & settled & ~request.done)
+
+        with m.If(stage == Stage.NONE):
+            m.d.sync += request.status.eq(Status.BAD_SHAPE)
+        with m.Elif(has_contents & (progress.illegal | self.intake.illegal)):
+            m.d.sync += request.status.eq(Status.ILLEGAL_VALUE)
+        with m.Elif(has_contents & progress.excess):
+            m.d.sync += request.status.eq(Status.BAD_LENGTH)
+        with m.Elif(has_contents & progress.complete & ~crc_matches):
+            m.d.sync += request.status.eq(Status.BAD_CRC)
+        with m.Else():
+            m.d.sync += request.status.eq(Status.OK)
+
+        with m.If(request.done):
+            with m.If(request.broken | (request.status != Status.OK)):
+                m.d.sync += stage.eq(Stage.NONE)
+            with m.Elif(has_contents & progress.complete):
+                m.d.sync += stage.eq(Stage.NONE)
+                m.d.comb += self.commit.eq(1)

@@ -1,0 +1,47 @@
+"""What the decoder and an opcode's handler say to each other."""
+
+from enum import IntFlag
+
+from amaranth import Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.spec import packets
+from ni1000.spec.words import WORD_BITS
+
+# From the decoder's side.
+REQUEST = wiring.Signature(
+    {
+        "command": Out(layouts.word(packets.COMMAND)),
+        "refusal": In(layouts.STATUS),
+        "start": Out(1),
+        "body": Out(stream.Signature(WORD_BITS)),
+        "finish": Out(1),
+        "broken": Out(1),
+        "done": In(1),
+        "status": In(layouts.STATUS),
+    }
+)
+
+
+class Request(wiring.PureInterface):
+    """The members of ``REQUEST``, in the order in which a request uses them."""
+
+    command: View  # the header's first word, steady until the next request
+    refusal: Signal  # the handler's judgement of `command`; unless it is OK, nothing follows
+    start: Signal  # one cycle
+    body: stream.Interface  # the handler must take every word, even after a fault
+    finish: Signal  # no more words will come; high until `done`
+    broken: Signal  # with `finish`: TLAST and the length disagreed
+    done: Signal  # during `finish`: the handler has sent every word of its answer
+    status: Signal  # with `done`
+
+
+def has_option(command: View, option: IntFlag) -> Value:
+    return command.options[option.bit_length() - 1]
+
+
+def unknown_options(command: View, known: type[IntFlag]) -> Value:
+    return (command.options & ~sum(known)).any()

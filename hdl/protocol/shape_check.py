@@ -1,0 +1,106 @@
+"""Whether a model fits, decided before a load touches any memory."""
+
+from amaranth import Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ni1000.hdl import layouts
+from ni1000.spec import formats, packets
+from ni1000.spec.config import Config
+from ni1000.spec.image import MIN_CLASSES
+from ni1000.spec.words import WORD_BITS
+
+
+class ShapeCheck(wiring.Component):
+    """The hardware's ``Config.misfit``.
+
+    Takes the image's two shape words from ``word``, at the pulses ``first`` and ``second``. Then
+    it counts memory rows by repeated addition, a cycle for each group of neurons and each pass of
+    the output layer, and pulses ``fits`` or ``misfit``. ``o`` is the shape if it fits.
+    """
+
+    word: Signal
+    first: Signal
+    second: Signal
+    fits: Signal
+    misfit: Signal
+    o: View
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "word": In(WORD_BITS),
+                "first": In(1),
+                "second": In(1),
+                "fits": Out(1),
+                "misfit": Out(1),
+                "o": Out(layouts.model_shape(config)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, shape = self._config, self.o
+        first = layouts.word(packets.SHAPE_FIRST)(self.word)
+        second = layouts.word(packets.SHAPE_SECOND)(self.word)
+        first_legal, second_legal = Signal(), Signal()
+        with m.If(self.first):
+            m.d.sync += shape.last_input.eq(first.inputs - 1)
+            m.d.sync += [shape.largest[n].eq(first.bits > n + 1) for n in range(config.bits - 1)]
+            m.d.sync += first_legal.eq(
+                (first.kind == packets.Kind.CITYBLOCK)
+                & (first.bits >= formats.MIN_BITS)
+                & (first.bits <= config.bits)
+                & (first.inputs != 0)
+                & (first.inputs <= config.inputs)
+            )
+        with m.If(self.second):
+            m.d.sync += shape.last_neuron.eq(second.neurons - 1)
+            m.d.sync += shape.last_class.eq(second.classes - 1)
+            m.d.sync += second_legal.eq(
+                (second.neurons != 0)
+                & (second.neurons <= config.neurons)
+                & (second.classes >= MIN_CLASSES)
+                & (second.classes <= config.classes)
+            )
+
+        # Both count down, and stop as soon as they are negative.
+        most_rows = max(config.weight_rows, config.output_rows)
+        rows = Signal(range(-max(config.chunks, config.slots), most_rows + 1), reset_less=True)
+        longest = max(config.groups, config.classes)
+        left = Signal(range(-config.classes_per_cycle, longest), reset_less=True)
+        chunks_less_one = shape.last_input[exact_log2(config.unit_lanes) :]
+        slots_less_one = shape.last_neuron[exact_log2(config.hidden_per_cycle) :]
+        with m.FSM():
+            with m.State("idle"), m.If(self.second):
+                m.next = "sizes"
+            with m.State("sizes"):
+                m.d.sync += rows.eq(config.weight_rows)
+                m.d.sync += left.eq(shape.last_neuron[exact_log2(config.units) :])
+                m.next = "misfit"
+                with m.If(first_legal & second_legal):
+                    m.next = "weights"
+            with m.State("weights"):
+                m.d.sync += [rows.eq(rows - chunks_less_one - 1), left.eq(left - 1)]
+                with m.If(rows[-1]):
+                    m.next = "misfit"
+                with m.Elif(left[-1]):
+                    m.d.sync += [rows.eq(config.output_rows), left.eq(shape.last_class)]
+                    m.next = "output weights"
+            with m.State("output weights"):
+                m.d.sync += rows.eq(rows - slots_less_one - 1)
+                m.d.sync += left.eq(left - config.classes_per_cycle)
+                with m.If(rows[-1]):
+                    m.next = "misfit"
+                with m.Elif(left[-1]):
+                    m.next = "fits"
+            with m.State("fits"):
+                m.d.comb += self.fits.eq(1)
+                m.next = "idle"
+            with m.State("misfit"):
+                m.d.comb += self.misfit.eq(1)
+                m.next = "idle"
+        return m
