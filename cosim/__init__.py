@@ -1,0 +1,1 @@
+"""Co-simulation: the emitted Verilog under cocotb, scored against the golden model."""

@@ -1,0 +1,1 @@
+"""What runs inside the simulator. It knows the core only through its ports."""

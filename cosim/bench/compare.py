@@ -1,0 +1,71 @@
+"""The scenario behind ``ni1000 cosim``: load a model, classify, score and time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ni1000.cosim.bench.job import report_progress
+from ni1000.cosim.bench.link import SimulatedLink
+from ni1000.cosim.bench.ports import PATIENCE
+from ni1000.cosim.scoreboard import Mismatch, Scoreboard
+from ni1000.firmware import codec
+from ni1000.firmware.driver import Driver
+from ni1000.golden import integer_mlp
+from ni1000.golden.integer_mlp import Stages
+from ni1000.golden.model import Model, concatenate
+from ni1000.spec.config import Config
+from ni1000.spec.formats import Integers
+from ni1000.spec.packets import Section
+from ni1000.spec.words import words_for
+
+EVERYTHING = Section.MARGIN | Section.SCORES | Section.TRACE
+BATCH_WORDS = 1 << 14
+# The first half of a batch fills the pipeline and the second is timed, so it cannot be shorter.
+TIMED_VECTORS = 16
+
+
+@dataclass(frozen=True)
+class Comparison:
+    config: Config  # as the core's registers gave it
+    mismatches: int  # samples with any difference, in either pass
+    first_mismatch: Mismatch | None
+    rtl: Stages  # the class of every sample, and the other stages if they were asked for
+    cycles_per_sample: float
+    latency_cycles: int
+
+
+def compare(link: SimulatedLink, model: Model, x: Integers, keep_stages: bool) -> Comparison:
+    """Send each vector twice: with every section, and then with none, which is timed."""
+    driver = Driver(link)
+    config, shape = driver.config, model.image.shape
+    link.ports.patience = PATIENCE + 2 * (config.weight_rows + config.slots + config.output_rows)
+    driver.load(model)
+    words = max(words_for(shape.inputs), codec.answer_words(shape, EVERYTHING))
+    step = max(TIMED_VECTORS, BATCH_WORDS // words)
+    scoreboard, kept, intervals, latencies = Scoreboard(), [], [], []
+    for start in range(0, len(x), step):
+        batch = x[start : start + step]
+        samples, golden = range(start, start + len(batch)), integer_mlp.stages(model.image, batch)
+        traced = driver._stages(batch, EVERYTHING)
+        scoreboard.check(golden, traced, samples)
+        kept.append(traced if keep_stages else {"class": traced["class"]})
+
+        copies = -(-TIMED_VECTORS // len(batch))
+        plain = driver._stages(np.tile(batch, (copies, 1)), Section(0))
+        for copy in range(copies):
+            one = {name: np.split(values, copies)[copy] for name, values in plain.items()}
+            scoreboard.check(golden, one, samples)
+        timing = link.ports.timing
+        results = timing.answer[:-1]
+        assert timing.request is not None
+        intervals.extend(np.diff(results[len(results) // 2 :]))
+        latencies.append(results[0] - timing.request)
+        report_progress(len(batch))
+    return Comparison(
+        config=config,
+        mismatches=len(scoreboard.failed),
+        first_mismatch=scoreboard.first,
+        rtl=concatenate(kept),
+        cycles_per_sample=float(np.mean(intervals)),
+        latency_cycles=latencies[0],
+    )

@@ -1,0 +1,45 @@
+"""The one cocotb test: it runs the job's scenario and saves what came of it."""
+
+import faulthandler
+import pickle
+import time
+import traceback
+from typing import Any, TextIO
+
+import cocotb
+from cocotb.task import bridge
+from cocotb.triggers import Timer
+
+from ni1000.cosim.bench import job
+from ni1000.cosim.bench.link import SimulatedLink
+from ni1000.cosim.bench.ports import PERIOD, Ports
+
+HEARTBEAT_CYCLES = 64
+
+
+@cocotb.test()
+async def run_job(dut: Any) -> None:
+    folder = job.job_folder()
+    work: job.Job = pickle.loads((folder / job.REQUEST).read_bytes())
+    with (folder / job.FROZEN).open("w") as frozen:
+        cocotb.start_soon(_heartbeat(work.frozen_seconds, frozen))
+        try:
+            ports = Ports(dut, work.stall, work.seed)
+            await ports.reset()
+            outcome = await bridge(work.scenario)(SimulatedLink(ports), *work.arguments)
+            await ports.expect_silence()
+        except Exception as error:
+            error.add_note(f"In the simulator:\n{traceback.format_exc()}")
+            outcome = error
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+    (folder / job.OUTCOME).write_bytes(pickle.dumps(outcome))
+
+
+async def _heartbeat(seconds: float, report: TextIO) -> None:
+    """End the process if simulated time stops, when no time-out in cycles can fire."""
+    while True:
+        faulthandler.dump_traceback_later(seconds, file=report, exit=True)
+        renew = time.monotonic() + seconds / 10
+        while time.monotonic() < renew:
+            await Timer(HEARTBEAT_CYCLES * PERIOD)

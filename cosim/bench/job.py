@@ -1,0 +1,33 @@
+"""The files through which the runner and the bench talk. They live in a private folder."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+FOLDER_VARIABLE = "NI1000_JOB"
+REQUEST = "request.pickle"
+OUTCOME = "outcome.pickle"
+PROGRESS = "progress"
+FROZEN = "frozen.txt"  # made when the bench starts; filled if simulated time stops
+WAVES = "waves.vcd"
+LOG = "simulator.log"
+
+
+@dataclass(frozen=True)
+class Job:
+    scenario: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    stall: float
+    seed: int
+    frozen_seconds: float
+
+
+def job_folder() -> Path:
+    return Path(os.environ[FOLDER_VARIABLE])
+
+
+def report_progress(units: int) -> None:
+    with (job_folder() / PROGRESS).open("ab") as file:
+        file.write(bytes(units))

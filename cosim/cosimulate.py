@@ -1,0 +1,68 @@
+"""A whole co-simulation, from a model and its inputs to the comparison."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from ni1000.cosim.bench.compare import Comparison, compare
+from ni1000.cosim.build import VerilogRejected, build
+from ni1000.cosim.runner import simulate
+from ni1000.cosim.simulators import find_simulator
+from ni1000.golden.files import check_writable, write_atomically
+from ni1000.golden.model import Model
+from ni1000.hdl.verilog import to_verilog
+from ni1000.spec.config import Config
+from ni1000.spec.formats import Integers
+
+log = logging.getLogger(__name__)
+
+# Past this, an honest core could be taken for a hung one.
+MAX_STALL = 0.99
+
+
+def cosimulate(
+    model: Model,
+    x: Integers,
+    core: Config | Path,
+    *,
+    simulator: str = "verilator",
+    stall: float = 0.0,
+    seed: int = 0,
+    trace: Path | None = None,
+    waves: Path | None = None,
+) -> Comparison:
+    """Run the vectors ``x`` through a core: a configuration to generate, or a Verilog file."""
+    if not 0 <= stall <= MAX_STALL:
+        raise ValueError(f"stall is {stall}, but must be a fraction from 0 to {MAX_STALL}")
+    for path in filter(None, (trace, waves)):
+        check_writable(path)
+    if isinstance(core, Config):
+        log.info("Generating Verilog")
+    verilog = to_verilog(core).encode() if isinstance(core, Config) else core.read_bytes()
+    try:
+        compiled = build(verilog, find_simulator(simulator), waves=waves is not None)
+    except VerilogRejected as error:
+        if isinstance(core, Config):
+            raise
+        raise ValueError(f"{core}: {error}") from error
+    log.info("Simulating %d samples", len(x))
+    with tqdm(total=len(x), unit="sample", leave=False, disable=None) as bar:
+        comparison = simulate(
+            compiled,
+            compare,
+            model,
+            x,
+            trace is not None,
+            stall=stall,
+            seed=seed,
+            waves=waves,
+            on_progress=lambda done: bar.update(done - bar.n),
+        )
+    if trace is not None:
+        # Wide enough that a user's own w - x cannot wrap.
+        sent = {"x": x.astype(np.int32), "w": model.image.weights.astype(np.int32)}
+        with write_atomically(trace) as file:
+            np.savez(file, allow_pickle=False, **sent, **comparison.rtl)
+    return comparison

@@ -1,0 +1,28 @@
+"""What the driver needs from a way to reach a core."""
+
+from typing import Protocol
+
+
+class Link(Protocol):
+    """Two streams and a register bus.
+
+    No method may wait for ever: raise ``CoreTimeout`` when the core stops responding, and
+    ``LinkError`` when the link itself fails or the bus answers with an error.
+    """
+
+    @property
+    def max_request(self) -> int:
+        """The longest request that ``exchange`` takes, in bytes."""
+
+    def exchange(self, request: bytes, max_answer: int) -> bytes:
+        """Send one packet, and return the packet of at most ``max_answer`` bytes that answers it.
+
+        Drop anything left from before. Receive while sending, or a long request deadlocks; a link
+        that cannot must state a ``max_request`` whose answer fits its receive buffer.
+        """
+
+    def read_register(self, address: int) -> int:
+        """The 32 bits at a byte address."""
+
+    def write_register(self, address: int, value: int) -> None:
+        """Write 32 bits to a byte address."""
