@@ -10,7 +10,7 @@ from ni1000.cosim.bench.compare import Comparison, compare
 from ni1000.cosim.build import VerilogRejected, build
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
-from ni1000.golden.files import check_writable, write_atomically
+from ni1000.golden.files import write_atomically
 from ni1000.golden.model import Model
 from ni1000.hdl.verilog import to_verilog
 from ni1000.spec.config import Config
@@ -36,8 +36,6 @@ def cosimulate(
     """Run the vectors ``x`` through a core: a configuration to generate, or a Verilog file."""
     if not 0 <= stall <= MAX_STALL:
         raise ValueError(f"stall is {stall}, but must be a fraction from 0 to {MAX_STALL}")
-    for path in filter(None, (trace, waves)):
-        check_writable(path)
     if isinstance(core, Config):
         log.info("Generating Verilog")
     verilog = to_verilog(core).encode() if isinstance(core, Config) else core.read_bytes()

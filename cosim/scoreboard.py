@@ -43,4 +43,6 @@ class Scoreboard:
             if len(wrong) and (self.first is None or samples[wrong[0, 0]] < self.first.sample):
                 at = tuple(wrong[0].tolist())
                 index = at[1] if len(at) > 1 else None
-                self.first = Mismatch(samples[at[0]], stage, index, int(expected[at]), int(found[at]))
+                self.first = Mismatch(
+                    samples[at[0]], stage, index, int(expected[at]), int(found[at])
+                )

@@ -59,7 +59,9 @@ class Driver:
             raise ProtocolError("the core took the whole model, but does not report it as loaded")
         self._model = model
 
-    def classify(self, samples: ArrayLike, *, margins: bool = True, scores: bool = False) -> Answers:
+    def classify(
+        self, samples: ArrayLike, *, margins: bool = True, scores: bool = False
+    ) -> Answers:
         """Classify any number of samples with the loaded model, its front end included."""
         model = self._loaded()
         sections = Section(Section.MARGIN * bool(margins) | Section.SCORES * bool(scores))

@@ -14,7 +14,7 @@ from ni1000.golden.float_mlp import Floats
 
 DIRECTIONS = 8
 GRID = (5, 3)
-SPREAD = 0.45  # the standard deviation of a pooling window, in cells
+SPREAD = 0.55  # the standard deviation of a pooling window, in grid steps
 
 
 def canonical_name(features: str) -> str:
@@ -24,7 +24,9 @@ def canonical_name(features: str) -> str:
         return name
     size = re.fullmatch(r"([1-9][0-9]{0,5}) *[x\u00d7] *([1-9][0-9]{0,5})", name)
     if size is None:
-        raise ValueError(f"features is {features!r}, but must be raw, gradient or a size like 16x16")
+        raise ValueError(
+            f"features is {features!r}, but must be raw, gradient or a size like 16x16"
+        )
     return f"{size[1]}x{size[2]}"
 
 
@@ -42,7 +44,7 @@ def count(features: str, sample_shape: tuple[int, ...]) -> int:
 
 def extract(features: str, samples: NDArray[Any]) -> Floats:
     """Samples x features."""
-    values = samples.astype(np.float64)
+    values: Floats = samples.astype(np.float64)
     if features == "gradient":
         values = gradient(values)
     elif features != "raw":
@@ -90,8 +92,8 @@ def _overlaps(new: int, old: int) -> Floats:
     return np.maximum(overlap, 0) * (new / old)
 
 
-def _gaussians(cells: int, pixels: int) -> Floats:
-    """Cells x pixels: a Gaussian window on the middle of each cell, with weights that sum to 1."""
-    position = (np.arange(pixels) + 0.5) * (cells / pixels)
-    windows = np.exp(-0.5 * ((position - np.arange(cells)[:, None] - 0.5) / SPREAD) ** 2)
+def _gaussians(points: int, pixels: int) -> Floats:
+    """Points x pixels: windows that sum to 1, a grid step from each other and from the edges."""
+    position = (np.arange(pixels) + 0.5) * ((points + 1) / pixels)
+    windows = np.exp(-0.5 * ((position - np.arange(1, points + 1)[:, None]) / SPREAD) ** 2)
     return windows / windows.sum(axis=1, keepdims=True)

@@ -53,7 +53,8 @@ class FrontEnd:
         flat = len(given) == 1 or len(wanted) == 1
         if given != wanted and not (flat and math.prod(given) == math.prod(wanted)):
             raise ValueError(
-                f"each sample has {_describe(given)} values, but the model takes {_describe(wanted)}"
+                f"each sample has {_describe(given)} values, "
+                f"but the model takes {_describe(wanted)}"
             )
         return samples.reshape(len(samples), *self.sample_shape)
 

@@ -16,7 +16,13 @@ from ni1000.spec.packets import Verdict
 Stages = dict[str, Integers]
 
 # What the second axis counts, in the stages that have one.
-COLUMNS = {"minus": "neuron", "plus": "neuron", "hidden": "neuron", "sums": "class", "scores": "class"}
+COLUMNS = {
+    "minus": "neuron",
+    "plus": "neuron",
+    "hidden": "neuron",
+    "sums": "class",
+    "scores": "class",
+}
 
 _TABLE = formats.sigmoid_table()
 

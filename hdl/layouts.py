@@ -1,6 +1,8 @@
 """The payloads that pass between blocks. Every width follows from the configuration."""
 
-from amaranth import Shape
+from typing import Any
+
+from amaranth import Shape, Signal, Value, hdl
 from amaranth.hdl import ShapeLike
 from amaranth.lib import stream
 from amaranth.lib.data import ArrayLayout, StructLayout
@@ -10,6 +12,22 @@ from ni1000.spec.config import Config
 from ni1000.spec.formats import Format
 from ni1000.spec.packets import Status, Verdict
 from ni1000.spec.words import WORD_BITS, WORD_BYTES, Word
+
+
+class Row(ArrayLayout):
+    """An array whose elements get no wires of their own in the netlist.
+
+    Amaranth would name them ``x[0]``, ``x[1]`` and so on. Yosys 0.71 gives the same names to the
+    bits of ``x``, and crashes in ``abc9`` when the two meet.
+    """
+
+    def format(self, value: Any, format_spec: str) -> Any:
+        return hdl.Format("{}", Value.cast(value))
+
+
+def signal(layout: ShapeLike, name: str, *, reset_less: bool = False) -> Any:
+    """A signal with fields or elements, which the type checker cannot know."""
+    return Signal(layout, name=name, reset_less=reset_less)
 
 
 def flow(payload: ShapeLike) -> stream.Signature:
@@ -73,8 +91,8 @@ def value(config: Config) -> StructLayout:
     return StructLayout({"magnitude": config.bits - 1, "negative": 1})
 
 
-def chunk(config: Config) -> ArrayLayout:
-    return ArrayLayout(value(config), config.unit_lanes)
+def chunk(config: Config) -> Row:
+    return Row(value(config), config.unit_lanes)
 
 
 def norm(config: Config) -> range:
@@ -103,7 +121,7 @@ def slot(config: Config) -> StructLayout:
     """
     return StructLayout(
         {
-            "neurons": ArrayLayout(distances(config), config.hidden_per_cycle),
+            "neurons": Row(distances(config), config.hidden_per_cycle),
             "live": config.hidden_per_cycle,
             "index": index(config.slots),
             "ends_group": 1,
@@ -112,9 +130,9 @@ def slot(config: Config) -> StructLayout:
     )
 
 
-def activations(config: Config) -> ArrayLayout:
+def activations(config: Config) -> Row:
     """The hidden units of one slot."""
-    return ArrayLayout(number(formats.SIGMOID_OUTPUT), config.hidden_per_cycle)
+    return Row(number(formats.SIGMOID_OUTPUT), config.hidden_per_cycle)
 
 
 def output_step(config: Config) -> StructLayout:

@@ -18,8 +18,7 @@ def to_verilog(config: Config) -> str:
     """Verilog-2005 for a core, with the top module ``ni1000``."""
     core = Core(config)
     ports = {
-        "_".join(map(str, path)): (signal, None)
-        for path, _, signal in core.signature.flatten(core)
+        "_".join(map(str, path)): (signal, None) for path, _, signal in core.signature.flatten(core)
     }
     with _builtin_yosys():
         text = verilog.convert(core, name=TOP, ports=ports, emit_src=False)
@@ -48,4 +47,6 @@ def _wake_at_zero(text: str) -> str:
     Yosys wakes them with a variable's initialiser. SystemVerilog applies initialisers before any
     process starts, which leaves outputs at X; an ``initial`` statement works in both languages.
     """
-    return re.sub(r"reg (\\\$auto\$verilog_backend\S+) +?= 0;", r"reg \1 ;\n  initial \1 = 0;", text)
+    return re.sub(
+        r"reg (\\\$auto\$verilog_backend\S+) +?= 0;", r"reg \1 ;\n  initial \1 = 0;", text
+    )

@@ -42,7 +42,8 @@ def compare(link: SimulatedLink, model: Model, x: Integers, keep_stages: bool) -
     driver.load(model)
     words = max(words_for(shape.inputs), codec.answer_words(shape, EVERYTHING))
     step = max(TIMED_VECTORS, BATCH_WORDS // words)
-    scoreboard, kept, intervals, latencies = Scoreboard(), [], [], []
+    scoreboard, kept, latencies = Scoreboard(), [], []
+    intervals: list[int] = []
     for start in range(0, len(x), step):
         batch = x[start : start + step]
         samples, golden = range(start, start + len(batch)), integer_mlp.stages(model.image, batch)

@@ -126,8 +126,8 @@ class Ports:
 
     async def _register_access(self, access: Coroutine[Any, Any, Any], address: int) -> Any:
         write, read = self.registers.write_if, self.registers.read_if
-        channels = (write.aw_channel, write.w_channel, write.b_channel)
-        channels += (read.ar_channel, read.r_channel)
+        channels = [write.aw_channel, write.w_channel, write.b_channel]
+        channels += [read.ar_channel, read.r_channel]
         self._stall_channels(*channels)
         try:
             reply = await with_timeout(access, self.patience * PERIOD)

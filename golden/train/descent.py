@@ -68,7 +68,9 @@ def descend(
         on_round(Round(number, loss, float(np.mean(sums.argmax(axis=1) == hold_out.truth))))
         if loss < best_loss:
             best, best_loss = net, loss
-        recent_loss, waited = (loss, 0) if loss < recent_loss - REAL_GAIN else (recent_loss, waited + 1)
+        recent_loss, waited = (
+            (loss, 0) if loss < recent_loss - REAL_GAIN else (recent_loss, waited + 1)
+        )
         if waited == PATIENCE:
             if halvings == HALVINGS:
                 break
@@ -79,7 +81,9 @@ def descend(
 
 def class_sums(net: FloatMlp, x: Integers) -> Floats:
     starts = range(0, len(x), SCORING_BLOCK)
-    return np.concatenate([city_block_mlp(net, x[at : at + SCORING_BLOCK])["sums"] for at in starts])
+    return np.concatenate(
+        [city_block_mlp(net, x[at : at + SCORING_BLOCK])["sums"] for at in starts]
+    )
 
 
 def _batches(
@@ -91,5 +95,7 @@ def _batches(
     while True:
         order = rng.permutation(len(training.x))
         for rows in np.array_split(order, max(1, len(order) // BATCH)):
-            x = training.x[rows] + noise * rng.standard_normal((len(rows), shape.inputs), np.float32)
+            x = training.x[rows] + noise * rng.standard_normal(
+                (len(rows), shape.inputs), np.float32
+            )
             yield np.clip(np.rint(x), -limit, limit).astype(np.int8), targets[training.truth[rows]]

@@ -1,6 +1,8 @@
 """From labelled samples to a model."""
 
+import sys
 from dataclasses import replace
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,9 +20,9 @@ from ni1000.golden.train.descent import Round, Vectors, class_sums, descend
 from ni1000.golden.train.scaling import fit_front_end
 from ni1000.spec.formats import DEFAULT_BITS, Integers
 from ni1000.spec.image import MAX_NEURONS, Image, Shape
+from ni1000.spec.presets import DEFAULT_HIDDEN
 from ni1000.spec.words import check_range
 
-DEFAULT_HIDDEN = 32
 HOLD_OUT = 0.1
 MAX_SEED = 2**63 - 1
 
@@ -69,7 +71,7 @@ def train_and_score(
     x = front_end.quantise(values, bits)
     training, hold_out = Vectors(x[~held], truth[~held]), Vectors(x[held], truth[held])
     # The products are small: threads would cost time, and tie the result to their number.
-    with threadpool_limits(1), tqdm(desc="Training", unit=" rounds", disable=not progress) as bar:
+    with threadpool_limits(1), _progress_bar(progress) as bar:
 
         def show(latest: Round) -> None:
             status = f"hold-out loss {latest.loss:.4f}, accuracy {latest.accuracy:.2%}"
@@ -95,6 +97,11 @@ def choose_hold_out(truth: Integers, rng: np.random.Generator) -> NDArray[np.boo
     if not held.any():
         raise ValueError("every class has only one sample, so none can be held out")
     return held
+
+
+def _progress_bar(shown: bool) -> "tqdm[NoReturn]":
+    seconds = 0.1 if sys.stderr.isatty() else 5  # a log file keeps every update
+    return tqdm(desc="Training", unit=" rounds", mininterval=seconds, disable=not shown)
 
 
 def _centre_scores(net: FloatMlp, x: Integers) -> FloatMlp:

@@ -3,11 +3,11 @@
 from amaranth import Module, Shape, Signal, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib import stream, wiring
-from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks.pipeline import ram, register
-from ni1000.hdl.layouts import flow, index, sequence
+from ni1000.hdl.layouts import Row, flow, index, sequence
 
 
 class BankedMemory(wiring.Component):
@@ -30,7 +30,7 @@ class BankedMemory(wiring.Component):
             {
                 "i": In(flow(sequence(item))),
                 "row": In(index(rows)),
-                "o": Out(ArrayLayout(item, banks)),
+                "o": Out(Row(item, banks)),
             }
         )
 

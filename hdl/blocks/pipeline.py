@@ -55,7 +55,8 @@ def ram(shape: ShapeLike, depth: int) -> Memory:
 
     The attribute tells Yosys so. Without it, Yosys builds a bypass as wide as the row.
     """
-    return Memory(shape=shape, depth=max(depth, 2), init=[], attrs={"no_rw_check": 1})
+    attributes: dict[str, Any] = {"no_rw_check": 1}
+    return Memory(shape=shape, depth=max(depth, 2), init=[], attrs=attributes)
 
 
 def queue(width: int, items: int) -> SyncFIFOBuffered:

@@ -3,10 +3,10 @@
 from amaranth import Module, Mux, Signal
 from amaranth.hdl import ShapeLike
 from amaranth.lib import stream, wiring
-from amaranth.lib.data import ArrayLayout, StructLayout
+from amaranth.lib.data import StructLayout
 from amaranth.lib.wiring import In, Out
 
-from ni1000.hdl.layouts import flow, index
+from ni1000.hdl.layouts import Row, flow, index
 
 
 class Serialiser(wiring.Component):
@@ -25,7 +25,7 @@ class Serialiser(wiring.Component):
         numbered = StructLayout({"data": item, "index": index(most), "ends_batch": 1, "last": 1})
         super().__init__(
             {
-                "i": In(flow(ArrayLayout(item, width))),
+                "i": In(flow(Row(item, width))),
                 "last_index": In(index(most)),
                 "o": Out(flow(numbered)),
             }

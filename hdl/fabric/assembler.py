@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
-from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
@@ -56,10 +56,10 @@ class Assembler(wiring.Component):
         ends = delay(m, self.ends, 3, "ends")
         place = delay(m, position & (chunk_words - 1), 3, "place")
 
-        word_norm = register(m, sum(value.magnitude for value in values), "word_norm")
+        word_norm = register(m, sum(values[n].magnitude for n in range(WORD_BYTES)), "word_norm")
         held = register(m, values, "held")
         norm = Signal(layouts.norm(config), reset_less=True)
-        chunk = Signal(ArrayLayout(held.shape(), chunk_words), reset_less=True)
+        chunk = Signal(layouts.Row(held.shape(), chunk_words), reset_less=True)
         with m.If(valid[2]):
             m.d.sync += norm.eq(masked(norm, ~first) + word_norm)
             for n in range(chunk_words):
@@ -81,7 +81,7 @@ class Assembler(wiring.Component):
         """A word's values, 2 cycles after it. ``illegal`` follows them by one more."""
         word = register(m, self.i.payload, "word")
         ends = delay(m, self.ends, 2, "checked_ends")
-        values = Signal(ArrayLayout(layouts.value(self._config), WORD_BYTES))
+        values = layouts.signal(layouts.Row(layouts.value(self._config), WORD_BYTES), "values")
         faults = []
         for n in range(WORD_BYTES):
             byte = word.word_select(n, 8).as_signed()

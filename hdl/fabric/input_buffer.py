@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl import layouts
@@ -54,7 +54,7 @@ class InputBuffer(wiring.Component):
         m.submodules.free = free = Credit(BANKS)
         m.submodules.full = full = Credit(BANKS, start_empty=True)
         write, read = memory.write_port(), memory.read_port()
-        norms = Signal(ArrayLayout(layouts.norm(config), BANKS), reset_less=True)
+        norms = layouts.signal(layouts.Row(layouts.norm(config), BANKS), "norms", reset_less=True)
 
         write_bank, read_bank, write_chunk = Signal(), Signal(), Signal.like(self.chunk)
         with m.If(self.i.valid):

@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
@@ -33,7 +33,7 @@ class Readout(wiring.Component):
             {
                 "shape": In(layouts.model_shape(config)),
                 "weight_norms": In(layouts.flow(layouts.sequence(layouts.norm(config)))),
-                "i": In(layouts.flow(ArrayLayout(layouts.overlap(config), config.units))),
+                "i": In(layouts.flow(layouts.Row(layouts.overlap(config), config.units))),
                 "input_norm": In(layouts.norm(config)),
                 "o": Out(layouts.flow(layouts.slot(config))),
             }
@@ -45,7 +45,7 @@ class Readout(wiring.Component):
         width, place_bits = config.hidden_per_cycle, exact_log2(config.hidden_per_cycle)
         m.submodules.norms = norms = BankedMemory(layouts.norm(config), width, config.slots)
         m.submodules.slots = slots = Serialiser(
-            ArrayLayout(layouts.overlap(config), width), config.group_slots, config.slots
+            layouts.Row(layouts.overlap(config), width), config.group_slots, config.slots
         )
         wiring.connect(m, wiring.flipped(self.weight_norms), norms.i)
 
@@ -55,7 +55,7 @@ class Readout(wiring.Component):
         input_norm = delay(m, held_norm, norms.latency, "input_norm")
         slot = delay(m, slots.o.payload, norms.latency + 1, "slot")
 
-        neurons = Signal(out.neurons.shape(), reset_less=True)
+        neurons = layouts.signal(out.neurons.shape(), "neurons", reset_less=True)
         for n in range(width):
             both_norms = register(m, norms.o[n] + input_norm, f"both_norms_{n}")
             m.d.sync += neurons[n].minus.eq(both_norms - (slot.data[n].agree << 1))

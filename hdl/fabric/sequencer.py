@@ -28,7 +28,12 @@ class Sequencer(wiring.Component):
     def __init__(self, config: Config) -> None:
         self._config = config
         step = StructLayout(
-            {"row": layouts.index(config.weight_rows), "chunk": layouts.index(config.chunks), "first": 1, "last": 1}
+            {
+                "row": layouts.index(config.weight_rows),
+                "chunk": layouts.index(config.chunks),
+                "first": 1,
+                "last": 1,
+            }
         )
         super().__init__(
             {

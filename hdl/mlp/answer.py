@@ -50,10 +50,12 @@ class Answer(wiring.Component):
         per_class = wanted.scores | wanted.trace
         m.submodules.free = free = Credit(SAMPLES)
         m.submodules.decisions = decisions = queue(layouts.decision(config).size, SAMPLES)
-        m.submodules.classes = classes = queue(layouts.scored_class(config).size, SAMPLES * config.classes)
+        m.submodules.classes = classes = queue(
+            layouts.scored_class(config).size, SAMPLES * config.classes
+        )
         decision = layouts.decision(config)(decisions.r_data)
         scored = layouts.scored_class(config)(classes.r_data)
-        result = Signal(layouts.word(packets.RESULT))
+        result = layouts.signal(layouts.word(packets.RESULT), "result")
         sent = self.o.valid & self.o.ready
         m.d.sync += free.give.eq(sent & out.last)
         m.d.comb += [
@@ -70,7 +72,10 @@ class Answer(wiring.Component):
         second_word = Signal()  # of the decision, or of a class
         with m.FSM():
             with m.State("trace"):
-                m.d.comb += [self.o.valid.eq(self.trace.valid), out.data.eq(self.trace.payload.data)]
+                m.d.comb += [
+                    self.o.valid.eq(self.trace.valid),
+                    out.data.eq(self.trace.payload.data),
+                ]
                 m.d.comb += self.trace.ready.eq(self.o.ready)
                 with m.If(~wanted.trace | (sent & self.trace.payload.last)):
                     m.next = "decision"

@@ -123,7 +123,7 @@ class Loader(wiring.Component):
         """Collect a class's weights into slots. What is left in padding meets a zero activation."""
         out, width = self.output_weights, self._config.hidden_per_cycle
         place, last = neuron[: exact_log2(width)], neuron == self.shape.last_neuron
-        gathered = Signal(slot_weights(self._config), reset_less=True)
+        gathered = layouts.signal(slot_weights(self._config), "gathered", reset_less=True)
         with m.If(valid):
             m.d.sync += gathered[place].eq(byte)
         m.d.sync += out.valid.eq(valid & (last | (place == width - 1)))

@@ -2,7 +2,7 @@
 
 from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.data import ArrayLayout, View
+from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
@@ -16,9 +16,9 @@ from ni1000.spec.config import Config
 BIAS = layouts.number(formats.OUTPUT_BIAS)
 
 
-def slot_weights(config: Config) -> ArrayLayout:
+def slot_weights(config: Config) -> layouts.Row:
     """One class's weights for the hidden units of one slot."""
-    return ArrayLayout(layouts.number(formats.OUTPUT_WEIGHT), config.hidden_per_cycle)
+    return layouts.Row(layouts.number(formats.OUTPUT_WEIGHT), config.hidden_per_cycle)
 
 
 class OutputLayer(wiring.Component):

@@ -59,7 +59,7 @@ class Tracer(wiring.Component):
             with m.If(second_word):
                 m.d.sync += place.eq(Mux(ends_slot, 0, place + 1))
 
-        first_word = Signal(layouts.word(packets.TRACE_MINUS))
+        first_word = layouts.signal(layouts.word(packets.TRACE_MINUS), "first_word")
         m.d.comb += [fifo.r_en.eq(sent & ends_slot) for fifo in queues.values()]
         m.d.sync += free.give.eq(sent & ends_slot & slot.ends_group)
         m.d.comb += [

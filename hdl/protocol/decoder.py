@@ -79,7 +79,10 @@ class Decoder(wiring.Component):
                 with m.If(ended):
                     m.next = "finish"
             with m.State("body"):
-                m.d.comb += [request.body.valid.eq(self.i.valid), self.i.ready.eq(request.body.ready)]
+                m.d.comb += [
+                    request.body.valid.eq(self.i.valid),
+                    self.i.ready.eq(request.body.ready),
+                ]
                 with m.If(self.i.valid & request.body.ready):
                     m.d.sync += [left.eq(left - 1), final.eq(left == 2)]
                     m.d.sync += request.broken.eq(beat.last != final)

@@ -1,5 +1,7 @@
 """The handler of ``LOAD``."""
 
+from typing import Any
+
 from amaranth import Module, Signal, Value
 from amaranth.lib import enum, stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
@@ -58,7 +60,7 @@ class LoadHandler(wiring.Component):
         request, command, body = self.request, self.request.command, self.request.body
         m.submodules.check = check = ShapeCheck(self._config)
         m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
-        stage, lane = Signal(Stage), Signal(range(WORD_BYTES))
+        stage, lane = layouts.signal(Stage, "stage"), Signal(range(WORD_BYTES), name="lane")
         continues = has_option(command, LoadOption.CONTINUE)
 
         with m.If(unknown_options(command, LoadOption) | command.width.any()):
@@ -98,7 +100,7 @@ class LoadHandler(wiring.Component):
         self._conclude(m, stage, register(m, crc.match_detected, "crc_matches"))
         return m
 
-    def _conclude(self, m: Module, stage: View, crc_matches: Value) -> None:
+    def _conclude(self, m: Module, stage: Any, crc_matches: Value) -> None:
         """Wait for the packet's last byte to land, then judge the load so far."""
         request, progress = self.request, self.progress
         has_contents = stage == Stage.CONTENTS

@@ -43,7 +43,7 @@ class Packer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         is_open, count = Signal(), Signal(layouts.number(packets.COUNT))
-        trailer = Signal(layouts.word(packets.TRAILER))
+        trailer = layouts.signal(layouts.word(packets.TRAILER), "trailer")
         m.d.comb += [
             trailer.status.eq(Mux(self.resetting, Status.ABORTED, self.outcome.payload)),
             trailer.count.eq(count),

@@ -10,6 +10,7 @@ from ni1000.spec.config import Config, ceil_div
 from ni1000.spec.image import Shape
 
 DEFAULT_PRESET = "small"
+DEFAULT_HIDDEN = 32  # the most that fit every preset
 
 # From the smallest up.
 PRESETS: Mapping[str, Config] = MappingProxyType(

@@ -1,0 +1,51 @@
+# Every target sets up what it needs, in .venv. Simulators go into the user's cache on first use.
+
+PYTHON ?= python3
+PRESET ?= small
+OUT ?= build
+BIN := .venv/bin
+READY := .venv/.ready
+
+.DEFAULT_GOAL := help
+.PHONY: help setup demo test accept verilog cosim lint lock clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "  make %-8s %s\n", $$1, $$2}'
+
+setup: $(READY) ## Install the locked packages and the ni1000 command into .venv
+
+demo: $(READY) ## Train on bundled digits, write Verilog and co-simulate it
+	$(BIN)/ni1000 demo --preset "$(PRESET)" -o "$(OUT)/demo"
+
+test: $(READY) ## Run the tests
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not accept" $(ARGS)
+
+accept: $(READY) ## Run the slow checks; those on real data need ../shared/data
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m accept $(ARGS)
+
+verilog: $(READY) ## Write build/ni1000.v [PRESET=tiny|small|full]
+	$(BIN)/ni1000 verilog --preset "$(PRESET)" -o "$(OUT)" $(ARGS)
+
+cosim: $(READY) ## Co-simulate: MODEL=model.npz DATA=data.npz [PRESET=...] [ARGS=...]
+	$(if $(and $(MODEL),$(DATA)),,$(error give both files: make cosim MODEL=model.npz DATA=data.npz))
+	$(BIN)/ni1000 cosim "$(MODEL)" "$(DATA)" --preset "$(PRESET)" $(ARGS)
+
+lint: $(READY) ## Check style, types and layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+lock: $(READY) ## Pin the dependencies of pyproject.toml in requirements.lock
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
+		--no-annotate pyproject.toml -o requirements.lock
+
+clean: ## Remove .venv and build
+	rm -rf .venv build
+
+$(READY): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ni1000 needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -r requirements.lock -e .
+	@touch $@

@@ -1,0 +1,142 @@
+"""The subcommands. Slow imports wait until a command needs them."""
+
+import logging
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ni1000.cli.output import Exit, report
+from ni1000.data.dataset import about, read_dataset, read_labelled, read_samples
+from ni1000.data.predictions import to_csv, to_rows
+from ni1000.golden.files import check_writable, write_atomically
+from ni1000.golden.labels import class_indices
+from ni1000.golden.metrics import evaluate
+from ni1000.golden.model_file import load_model, save_model
+from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, choose_config, explain_misfit
+
+if TYPE_CHECKING:
+    from ni1000.cosim.bench.compare import Comparison
+
+log = logging.getLogger(__name__)
+
+
+def run_demo(arguments: Namespace) -> Exit:
+    from ni1000 import demo
+
+    result = demo.run_demo(arguments.output, arguments.preset, arguments.sim)
+    accuracy = result.accuracy
+    files = {"model": str(result.model), "data": str(result.data), "verilog": str(result.verilog)}
+    others = {"float_accuracy": accuracy["float"], "integer_accuracy": accuracy["integer"]}
+    return _report_comparison(result.comparison, accuracy["rtl"], others | files, arguments.json)
+
+
+def run_train(arguments: Namespace) -> Exit:
+    from ni1000.golden.train.recipe import train_and_score
+
+    _check_outputs([arguments.output], [arguments.data])
+    model, hold_out = train_and_score(
+        *read_labelled(arguments.data),
+        hidden=arguments.hidden,
+        features=arguments.features,
+        bits=arguments.bits,
+        seed=arguments.seed,
+        progress=True,
+    )
+    save_model(model, arguments.output)
+    shape = model.image.shape
+    if reason := explain_misfit(PRESETS[DEFAULT_PRESET], shape):
+        log.warning("Note: this does not fit the default core, '%s': %s", DEFAULT_PRESET, reason)
+    results = {"model": str(arguments.output), **asdict(shape)}
+    results |= {"hold_out_samples": hold_out.samples, "hold_out_accuracy": hold_out.accuracy}
+    report(results, arguments.json)
+    return Exit.DONE
+
+
+def run_eval(arguments: Namespace) -> Exit:
+    model, (samples, labels) = load_model(arguments.model), read_labelled(arguments.data)
+    with about(arguments.data):
+        results = asdict(evaluate(model, samples, labels))
+    if unknown := results.pop("unknown_labels"):
+        log.warning("Note: %d samples are of classes that the model lacks, so are wrong", unknown)
+    report(results, arguments.json)
+    return Exit.DONE
+
+
+def run_predict(arguments: Namespace) -> Exit:
+    _check_outputs([arguments.output], [arguments.model, arguments.data])
+    model, samples = load_model(arguments.model), read_samples(arguments.data)
+    with about(arguments.data):
+        answers = model.classify(samples)
+    if arguments.output:
+        with write_atomically(arguments.output) as file:
+            file.write(to_csv(answers).encode())
+    if arguments.json:
+        report({"samples": len(samples), "predictions": to_rows(answers)}, as_json=True)
+    elif not arguments.output:
+        sys.stdout.write(to_csv(answers))
+    return Exit.DONE
+
+
+def run_verilog(arguments: Namespace) -> Exit:
+    from ni1000.export.verilog import write_verilog
+
+    shape = load_model(arguments.model).image.shape if arguments.model else None
+    config = choose_config(arguments.preset, shape)
+    path = write_verilog(config, arguments.output)
+    report({"verilog": str(path), **asdict(config)}, arguments.json)
+    return Exit.DONE
+
+
+def run_cosim(arguments: Namespace) -> Exit:
+    from ni1000.cosim.cosimulate import cosimulate
+
+    inputs = [arguments.model, arguments.data, arguments.verilog]
+    _check_outputs([arguments.trace, arguments.waves], inputs)
+    model, data = load_model(arguments.model), read_dataset(arguments.data).first(arguments.limit)
+    with about(arguments.data):
+        x, labels = model.encode(data.samples), data.labels
+        truth = None if labels is None else class_indices(labels, len(x), model.class_names)
+    comparison = cosimulate(
+        model,
+        x,
+        arguments.verilog or choose_config(arguments.preset or DEFAULT_PRESET, model.image.shape),
+        simulator=arguments.sim,
+        stall=arguments.stall,
+        seed=arguments.seed,
+        trace=arguments.trace,
+        waves=arguments.waves,
+    )
+    accuracy = None if truth is None else float(np.mean(comparison.rtl["class"] == truth))
+    return _report_comparison(comparison, accuracy, {}, arguments.json)
+
+
+def _report_comparison(
+    comparison: "Comparison", accuracy: float | None, more: dict[str, Any], as_json: bool
+) -> Exit:
+    first = comparison.first_mismatch
+    results = {
+        "samples": len(comparison.rtl["class"]),
+        "mismatches": comparison.mismatches,
+        "first_mismatch": first and (asdict(first) if as_json else str(first)),
+        "cycles_per_sample": comparison.cycles_per_sample,
+        "latency_cycles": comparison.latency_cycles,
+        "accuracy" if as_json else "RTL_accuracy": accuracy,
+    }
+    report(results | more, as_json)
+    if first and as_json:
+        log.error("First mismatch: %s", first)
+    return Exit.CORE_FAILED if comparison.mismatches else Exit.DONE
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy another file."""
+    taken = {path.resolve() for path in filter(None, inputs)}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise ValueError(f"{path} is already one of this command's files: choose another name")
+        check_writable(path)
+        taken.add(path.resolve())

@@ -1,0 +1,46 @@
+"""Running a subcommand, and turning its failures into one line and an exit status."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from ni1000.cli import commands
+from ni1000.cli.output import Exit, one_line
+from ni1000.cli.parser import make_parser
+from ni1000.cosim.errors import SimulationFailed, ToolError
+from ni1000.firmware.errors import DriverError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = make_parser().parse_args(argv)
+    log, handler = logging.getLogger("ni1000"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        status = getattr(commands, f"run_{arguments.command}")(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has seen enough, as `head` has
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.BROKEN_PIPE
+    except KeyboardInterrupt:
+        return _fail("interrupted", Exit.INTERRUPTED)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{where}{error.strerror or error}", Exit.BAD_INPUT)
+    except ValueError as error:
+        return _fail(str(error), Exit.BAD_INPUT)
+    except MemoryError as error:
+        return _fail(f"out of memory: {error}", Exit.BAD_INPUT)
+    except (DriverError, SimulationFailed) as error:
+        return _fail(str(error), Exit.CORE_FAILED)
+    except ToolError as error:
+        return _fail(str(error), Exit.TOOL_FAILED)
+    finally:
+        log.removeHandler(handler)
+    return status
+
+
+def _fail(message: str, status: Exit) -> Exit:
+    print(f"ni1000: error: {one_line(message)}", file=sys.stderr)
+    return status

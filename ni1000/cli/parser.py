@@ -1,0 +1,164 @@
+"""The commands' arguments. docs/commands.md describes them for users."""
+
+import argparse
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+from ni1000.cli.output import Exit, one_line
+from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
+from ni1000.spec.presets import DEFAULT_HIDDEN, DEFAULT_PRESET, PRESETS
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(Exit.BAD_INPUT, f"ni1000: error: {one_line(message)} (see {self.prog} --help)\n")
+
+
+def make_parser() -> Parser:
+    # Without abbreviations, a new option can never break a script.
+    parser = Parser(prog="ni1000", description="A classifier core for FPGAs.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"ni1000 {version('ni1000')}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, add_arguments, summary in (
+        ("demo", _demo, "train on bundled digits, write Verilog and co-simulate it"),
+        ("train", _train, "train a City Block MLP"),
+        ("eval", _model_and_data, "score the integer model on labelled data"),
+        ("predict", _predict, "classify with the integer model, as CSV"),
+        ("verilog", _verilog, "write the core as Verilog"),
+        ("cosim", _cosim, "check the Verilog against the integer model, bit for bit"),
+    ):
+        command = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def _demo(parser: argparse.ArgumentParser) -> None:
+    _output(parser, "DIR", "the folder for its files (default: %(default)s)", default="build/demo")
+    _preset(parser)
+    _simulator(parser)
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _data(parser)
+    _output(parser, "MODEL", "the model file to write", required=True)
+    add("--kind", choices=["cityblock"], default="cityblock", help="the kind of model")
+    add(
+        "--hidden",
+        type=int,
+        default=DEFAULT_HIDDEN,
+        metavar="N",
+        help="hidden units (default: %(default)s)",
+    )
+    add(
+        "--features",
+        default="raw",
+        metavar="raw|gradient|HxW",
+        help="the samples as they are, 120 gradient features, or a resize (default: %(default)s)",
+    )
+    add(
+        "--bits",
+        type=int,
+        default=DEFAULT_BITS,
+        metavar="B",
+        help=f"bits of a weight or input, {MIN_BITS} to {MAX_BITS} (default: %(default)s)",
+    )
+    _seed(parser, "the training")
+
+
+def _predict(parser: argparse.ArgumentParser) -> None:
+    _model_and_data(parser)
+    _output(parser, "FILE.csv", "write here, not to standard output")
+
+
+def _verilog(parser: argparse.ArgumentParser) -> None:
+    _output(parser, "DIR", "the folder for ni1000.v", required=True)
+    _preset(parser)
+    parser.add_argument(
+        "--model",
+        type=Path,
+        metavar="MODEL",
+        help="check that this model fits the core; with --preset fit, size the core for it",
+    )
+
+
+def _cosim(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _model_and_data(parser)
+    core = parser.add_mutually_exclusive_group()
+    _preset(core, default=None)
+    core.add_argument("--verilog", type=Path, metavar="FILE", help="check this file's core")
+    _simulator(parser)
+    add("--limit", type=_positive, metavar="N", help="use only the first N samples")
+    add(
+        "--stall",
+        type=float,
+        default=0.0,
+        metavar="FRACTION",
+        help="hold off both ends of every bus in this share of cycles",
+    )
+    _seed(parser, "the stalls")
+    add("--trace", type=Path, metavar="FILE.npz", help="save the inputs, weights and RTL stages")
+    add("--waves", type=Path, metavar="FILE.vcd", help="save waveforms")
+
+
+def _model_and_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from ni1000 train")
+    _data(parser)
+
+
+def _data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data", type=Path, metavar="DATA", help="an .npz file with samples x and labels y"
+    )
+
+
+def _output(
+    parser: argparse.ArgumentParser,
+    metavar: str,
+    summary: str,
+    *,
+    required: bool = False,
+    default: str | None = None,
+) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar=metavar,
+        help=summary,
+        required=required,
+        default=default,
+    )
+
+
+def _preset(parser: argparse._ActionsContainer, default: str | None = DEFAULT_PRESET) -> None:
+    parser.add_argument(
+        "--preset",
+        default=default,
+        metavar="P",
+        help=f"{', '.join(PRESETS)}, fit or a TOML file (default: {DEFAULT_PRESET})",
+    )
+
+
+def _simulator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sim",
+        choices=["verilator", "icarus"],
+        default="verilator",
+        help="the simulator (default: %(default)s)",
+    )
+
+
+def _seed(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="S", help=f"seeds {what} (default: %(default)s)"
+    )
+
+
+def _positive(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)

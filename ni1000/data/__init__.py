@@ -1,0 +1,1 @@
+"""Reading users' samples, and writing answers for them."""

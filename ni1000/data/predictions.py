@@ -1,0 +1,34 @@
+"""Answers as CSV."""
+
+import csv
+import io
+import re
+
+from ni1000.golden.model import Answers
+from ni1000.spec.packets import Verdict
+
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+
+
+def to_rows(answers: Answers) -> list[dict[str, str | int]]:
+    assert answers.margins is not None
+    columns = (answers.labels.tolist(), answers.verdicts.tolist(), answers.margins.tolist())
+    return [
+        {"label": label, "verdict": Verdict(verdict).name.lower(), "margin": margin}
+        for label, verdict, margin in zip(*columns, strict=True)
+    ]
+
+
+def to_csv(answers: Answers) -> str:
+    """A header, then one row a sample."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["label", "verdict", "margin"], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(row | {"label": _as_text(str(row["label"]))} for row in to_rows(answers))
+    return text.getvalue()
+
+
+def _as_text(label: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a label as a formula. Numbers need none."""
+    runs = label.startswith(("\t", "\r")) or label.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{label}" if runs and not _NUMBER.fullmatch(label) else label

@@ -1,0 +1,1 @@
+"""Files for an FPGA project."""
