@@ -29,6 +29,8 @@ class FrontEnd:
     def __post_init__(self) -> None:
         if features.canonical_name(self.features) != self.features:
             raise ValueError(f"features {self.features!r} is not in its stored form")
+        if min(self.sample_shape, default=0) < 1:
+            raise ValueError(f"sample_shape is {self.sample_shape}, but must hold positive sizes")
         for name, values in (("offset", self.offset), ("scale", self.scale)):
             if values.shape != (self.inputs,) or not np.isfinite(values).all():
                 raise ValueError(f"{name} must hold {self.inputs} finite numbers")

@@ -7,9 +7,9 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ni1000.hdl import layouts
+from ni1000.hdl.blocks.skid_buffer import SkidBuffer
 from ni1000.hdl.bus.axi import AXI_LITE, AXI_STREAM
 from ni1000.hdl.bus.registers import Registers
-from ni1000.hdl.bus.skid_buffer import SkidBuffer
 from ni1000.hdl.fabric.fabric import Fabric
 from ni1000.hdl.mlp.coprocessor import Coprocessor
 from ni1000.hdl.protocol.classify import ClassifyHandler

@@ -13,6 +13,9 @@ from ni1000.spec.config import Config
 
 TOP = "ni1000"
 
+# Verilator's complaints about how Yosys writes Verilog. Some would stop a user's build.
+STYLE_WARNINGS = ("WIDTH", "CASEINCOMPLETE", "DECLFILENAME", "PROCASSINIT", "UNUSEDSIGNAL")
+
 
 def to_verilog(config: Config) -> str:
     """Verilog-2005 for a core, with the top module ``ni1000``."""
@@ -23,7 +26,11 @@ def to_verilog(config: Config) -> str:
     with _builtin_yosys():
         text = verilog.convert(core, name=TOP, ports=ports, emit_src=False)
     settings = "".join(f"//   {name} = {value}\n" for name, value in asdict(config).items())
-    return f"// The ni1000 classifier core, generated with:\n{settings}\n{_wake_at_zero(text)}"
+    waivers = "".join(f"/* verilator lint_off {warning} */\n" for warning in STYLE_WARNINGS)
+    return (
+        f"// The ni1000 classifier core, generated with:\n{settings}\n"
+        f"/* verilator lint_save */\n{waivers}{_wake_at_zero(text)}/* verilator lint_restore */\n"
+    )
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from ni1000.golden.model import Model, answer_stages
 from ni1000.golden.quantise import quantise
 from ni1000.golden.train.descent import Round, Vectors, class_sums, descend
 from ni1000.golden.train.scaling import fit_front_end
-from ni1000.spec.formats import DEFAULT_BITS, Integers
+from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS, Integers
 from ni1000.spec.image import MAX_NEURONS, Image, Shape
 from ni1000.spec.presets import DEFAULT_HIDDEN
 from ni1000.spec.words import check_range
@@ -61,14 +61,15 @@ def train_and_score(
     array, features = as_samples(samples), canonical_name(features)
     names, truth = index_labels(labels, len(array))
     check_range("hidden", hidden, 1, MAX_NEURONS)
+    check_range("bits", bits, MIN_BITS, MAX_BITS)
     check_range("seed", seed, 0, MAX_SEED)
     shape = Shape(int(bits), count(features, array.shape[1:]), int(hidden), len(names))
     rng = np.random.default_rng(seed)
     held = choose_hold_out(truth, rng)
 
     values = np.concatenate(list(feature_blocks(features, array)))
-    front_end = fit_front_end(values[~held], features, array.shape[1:], bits)
-    x = front_end.quantise(values, bits)
+    front_end = fit_front_end(values[~held], features, array.shape[1:], shape.bits)
+    x = front_end.quantise(values, shape.bits)
     training, hold_out = Vectors(x[~held], truth[~held]), Vectors(x[held], truth[held])
     # The products are small: threads would cost time, and tie the result to their number.
     with threadpool_limits(1), _progress_bar(progress) as bar:

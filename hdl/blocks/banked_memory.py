@@ -37,7 +37,7 @@ class BankedMemory(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         # One wide memory packs into fewer block RAMs than one for each bank.
-        m.submodules.memory = memory = ram(self._width * self._banks, self._rows)
+        m.submodules.storage = memory = ram(self._width * self._banks, self._rows)
         write, read = memory.write_port(granularity=self._width), memory.read_port()
 
         bank = Signal(self._banks, init=1)  # one-hot

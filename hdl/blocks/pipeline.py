@@ -46,8 +46,8 @@ def adder_tree(m: Module, terms: Sequence[Value], name: str) -> Value:
 
 def masked(value: Value, keep: Value) -> Value:
     """``value`` or zero. A ``Mux`` before a register would become that register's reset."""
-    result = value & keep.replicate(len(value))
-    return result[: len(value)].as_signed() if value.shape().signed else result
+    result = value & keep.as_signed()
+    return result if value.shape().signed else result[: len(value)]
 
 
 def ram(shape: ShapeLike, depth: int) -> Memory:

@@ -1,1 +1,1 @@
-"""The edge of the core: stream buffers and the AXI4-Lite registers."""
+"""The edge of the core: the AXI signals, and the registers behind AXI4-Lite."""

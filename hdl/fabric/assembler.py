@@ -82,11 +82,11 @@ class Assembler(wiring.Component):
         word = register(m, self.i.payload, "word")
         ends = delay(m, self.ends, 2, "checked_ends")
         values = layouts.signal(layouts.Row(layouts.value(self._config), WORD_BYTES), "values")
-        faults = []
+        last_lane, faults = self.shape.last_input & (WORD_BYTES - 1), []
         for n in range(WORD_BYTES):
             byte = word.word_select(n, 8).as_signed()
             magnitude = register(m, abs(byte), f"magnitude_{n}")
-            padding = ends & (self.shape.last_input[: exact_log2(WORD_BYTES)] < n)
+            padding = ends & last_lane.matches(*range(n))
             allowed = masked(self.shape.largest, ~padding)
             faults.append((magnitude | allowed) != allowed)
             m.d.comb += values[n].magnitude.eq(magnitude)

@@ -61,7 +61,7 @@ class Readout(wiring.Component):
             m.d.sync += neurons[n].minus.eq(both_norms - (slot.data[n].agree << 1))
             m.d.sync += neurons[n].plus.eq(both_norms - (slot.data[n].differ << 1))
         last_place = self.shape.last_neuron[:place_bits]
-        live = Cat(~slot.last | (last_place >= n) for n in range(width))
+        live = Cat(1, *(~slot.last | (last_place >= n) for n in range(1, width)))
 
         m.d.comb += [
             slots.i.valid.eq(self.i.valid),

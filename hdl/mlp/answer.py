@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 from ni1000.hdl import layouts
 from ni1000.hdl.blocks.credit import Credit
 from ni1000.hdl.blocks.pipeline import queue
+from ni1000.hdl.blocks.skid_buffer import SkidBuffer
 from ni1000.spec import packets
 from ni1000.spec.config import Config
 
@@ -50,11 +51,13 @@ class Answer(wiring.Component):
         per_class = wanted.scores | wanted.trace
         m.submodules.free = free = Credit(SAMPLES)
         m.submodules.decisions = decisions = queue(layouts.decision(config).size, SAMPLES)
-        m.submodules.classes = classes = queue(
+        m.submodules.backlog = backlog = queue(
             layouts.scored_class(config).size, SAMPLES * config.classes
         )
         decision = layouts.decision(config)(decisions.r_data)
-        scored = layouts.scored_class(config)(classes.r_data)
+        # The backlog is block RAM, whose output leaves no time for the multiplexers below.
+        m.submodules.classes = classes = SkidBuffer(layouts.scored_class(config))
+        scored = classes.o.payload
         result = layouts.signal(layouts.word(packets.RESULT), "result")
         sent = self.o.valid & self.o.ready
         m.d.sync += free.give.eq(sent & out.last)
@@ -63,8 +66,11 @@ class Answer(wiring.Component):
             free.take.eq(self.claim),
             decisions.w_en.eq(self.decisions.valid),
             decisions.w_data.eq(self.decisions.payload),
-            classes.w_en.eq(self.classes.valid & per_class),
-            classes.w_data.eq(self.classes.payload),
+            backlog.w_en.eq(self.classes.valid & per_class),
+            backlog.w_data.eq(self.classes.payload),
+            classes.i.valid.eq(backlog.r_rdy),
+            classes.i.payload.eq(backlog.r_data),
+            backlog.r_en.eq(classes.i.ready),
             result.best.eq(decision.best),
             result.verdict.eq(decision.verdict),
         ]
@@ -91,11 +97,11 @@ class Answer(wiring.Component):
             with m.State("classes"):
                 sends_sum = second_word | ~wanted.scores
                 ends = sends_sum | ~wanted.trace
-                m.d.comb += [self.o.valid.eq(classes.r_rdy), out.last.eq(ends & scored.last)]
+                m.d.comb += [self.o.valid.eq(classes.o.valid), out.last.eq(ends & scored.last)]
                 m.d.comb += out.data.eq(Mux(sends_sum, scored.sum, scored.score))
                 with m.If(sent):
                     m.d.sync += second_word.eq(~ends)
-                    m.d.comb += classes.r_en.eq(ends)
+                    m.d.comb += classes.o.ready.eq(ends)
                     with m.If(out.last):
                         m.next = "trace"
         return m

@@ -51,7 +51,7 @@ class HiddenLayer(wiring.Component):
         ]
         for n in range(config.hidden_per_cycle):
             m.submodules[f"squarer_{n}"] = squarer = Squarer(config)
-            m.submodules[f"gain_{n}"] = gain = ApplyGain(squarer.o.shape())
+            m.submodules[f"apply_gain_{n}"] = gain = ApplyGain(squarer.o.shape())
             m.submodules[f"sigmoid_{n}"] = sigmoid = Sigmoid(gain.o.shape())
             m.d.comb += [
                 squarer.i.eq(slot.neurons[n]),

@@ -59,7 +59,7 @@ class LoadHandler(wiring.Component):
         m = Module()
         request, command, body = self.request, self.request.command, self.request.body
         m.submodules.check = check = ShapeCheck(self._config)
-        m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=8).create()
+        m.submodules.crc32 = crc = CRC32_ISO_HDLC(data_width=8).create()
         stage, lane = layouts.signal(Stage, "stage"), Signal(range(WORD_BYTES), name="lane")
         continues = has_option(command, LoadOption.CONTINUE)
 

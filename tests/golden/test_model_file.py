@@ -1,0 +1,103 @@
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ni1000.golden import load_model, save_model
+from ni1000.golden.files import write_atomically
+from ni1000.spec.image import Shape
+from tests import models
+
+
+@pytest.fixture
+def model(rng):
+    plain = models.as_model(models.wild_image(rng, Shape(6, 6, 4, 3)))
+    front_end = replace(
+        plain.front_end, features="2x3", sample_shape=(5, 4), offset=rng.normal(size=6)
+    )
+    return replace(plain, front_end=front_end, class_names=("naïve", 'a,"b"\n', "猫"))
+
+
+@pytest.fixture
+def path(tmp_path, model):
+    save_model(model, tmp_path / "model.ni")
+    return tmp_path / "model.ni"
+
+
+def test_a_model_comes_back_whole(model, path):
+    back = load_model(str(path))
+    assert back.class_names == model.class_names
+    assert back.image.encode() == model.image.encode()
+    np.testing.assert_equal(vars(back.front_end), vars(model.front_end))
+    assert list(path.parent.iterdir()) == [path]
+
+
+def rewrite(path, **changes):
+    with np.load(path, allow_pickle=False) as archive:
+        arrays = {
+            name: value for name, value in {**archive, **changes}.items() if value is not None
+        }
+    with path.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"version": 2, "weights": None}, "version 2, newer than the 1"),
+        ({"version": 0}, "damaged: its version is 0"),
+        ({"version": "one"}, "damaged: 'version' has type"),
+        ({"kind": "forest"}, "kind 'forest'"),
+        ({"format": None}, "not an ni1000 model"),
+        ({"gain": None}, "damaged: it has no array 'gain'"),
+        ({"weights": np.full((4, 6), 32)}, "damaged: weights holds 32"),
+        ({"scale": np.full(6, np.nan)}, "damaged: scale must hold 6 finite"),
+        ({"features": "gradient"}, "damaged: offset must hold 120"),
+        ({"sample_shape": [0, -4]}, "damaged: sample_shape"),
+        ({"class_names": ["a", "a", "b"]}, "3 distinct class names"),
+        ({"class_names": np.array(["a", "b", None], object)}, "Python objects"),
+    ],
+)
+def test_a_file_with_wrong_contents_is_explained(path, changes, message):
+    rewrite(path, **changes)
+    with pytest.raises(ValueError, match=message):
+        load_model(path)
+
+
+def test_damage_anywhere_is_refused_or_harmless(model, path, rng):
+    whole, refused = path.read_bytes(), 0
+    for at in rng.choice(len(whole), 300, replace=False):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :]):
+            path.write_bytes(damaged)
+            try:
+                back = load_model(path)
+            except ValueError:
+                refused += 1
+                continue
+            assert (back.image.encode(), back.class_names) == (
+                model.image.encode(),
+                model.class_names,
+            )
+            np.testing.assert_equal(vars(back.front_end), vars(model.front_end))
+    assert refused > 450
+
+
+def test_an_interrupted_write_leaves_the_old_file(path):
+    before = path.read_bytes()
+    with pytest.raises(KeyboardInterrupt), write_atomically(path) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_links_and_pipes_are_written_through(tmp_path):
+    (tmp_path / "link").symlink_to("target")
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    for name in ("link", "pipe"):
+        with write_atomically(tmp_path / name) as file:
+            file.write(b"new")
+    assert (tmp_path / "target").read_bytes() == os.read(reader, 9) == b"new"
+    os.close(reader)

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits, load_wine
+
+from ni1000.golden.float_mlp import city_block_mlp
+from ni1000.golden.metrics import evaluate
+from ni1000.golden.train import descent, network, train
+from ni1000.golden.train.recipe import choose_hold_out
+from ni1000.spec.image import Shape
+from tests import models
+
+
+@pytest.fixture(scope="module")
+def digits():
+    data = load_digits()
+    kept = np.arange(len(data.target)) % 4 == 0
+    return (data.images[~kept], data.target[~kept]), (data.images[kept], data.target[kept])
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"bits": 3}, {"bits": 8}, {"features": "gradient"}, {"features": "6x6"}]
+)
+def test_it_learns_digits(digits, options):
+    model = train(*digits[0], **options)
+    assert evaluate(model, *digits[1]).accuracy > 0.94
+    assert model.image.bits == options.get("bits", 5)
+    answers = model.classify(digits[1][0])
+    ordered = np.sort(answers.scores, axis=1)
+    assert np.median(ordered[:, -2]) < 128 < np.median(ordered[:, -1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_columns_in_different_units_and_a_constant_one():
+    x, y = load_wine(return_X_y=True)
+    x, names = np.column_stack([x, np.full(len(x), 0.1)]), np.array(["red", "rosé", "white"])[y]
+    model = train(x[::2], names[::2])
+    assert evaluate(model, x[1::2], names[1::2]).accuracy > 0.9
+    assert not model.encode(x + 5)[:, -1].any()
+
+
+def test_one_input_and_one_hidden_unit(rng):
+    x = rng.normal(size=(200, 1))
+    assert evaluate(train(x, x > 0.3, hidden=1), x, x > 0.3).accuracy > 0.93
+
+
+def test_the_seed_decides_the_model(digits, capsys):
+    first, again, other = (train(*digits[1], hidden=4, seed=s).image.encode() for s in (1, 1, 2))
+    assert first == again != other
+    assert capsys.readouterr() == ("", "")
+
+
+def test_the_hold_out_stops_training_and_picks_the_net(rng):
+    """The labels are noise, so the hold-out soon gets worse while the training loss falls."""
+    shape, rounds = Shape(5, 20, 16, 2), []
+    training, hold_out = (
+        descent.Vectors(models.random_inputs(rng, shape, 100), rng.integers(0, 2, 100))
+        for _ in range(2)
+    )
+    net = descent.descend(shape, training, hold_out, rng, rounds.append)
+    loss = network.cross_entropy(descent.class_sums(net, hold_out.x), hold_out.truth)
+    assert len(rounds) < descent.MAX_ROUNDS / 4
+    assert loss == min(each.loss for each in rounds) < rounds[-1].loss
+
+
+def test_every_class_is_held_out_unless_it_has_one_sample(rng):
+    truth = np.repeat([0, 1, 2], [200, 3, 1])
+    assert np.bincount(truth[choose_hold_out(truth, rng)], minlength=3).tolist() == [20, 1, 0]
+
+
+@pytest.mark.parametrize("name", ["length", "bias", "output_weights", "output_bias"])
+def test_gradients_match_finite_differences(rng, name):
+    """All but the first layer's weights, whose gradient is the dot product's on purpose."""
+    shape = Shape(5, 12, 3, 4)
+    parameters, x = network.initialise(shape, rng), models.random_inputs(rng, shape, 16)
+    truth, nudge = rng.integers(0, 4, 16), 1e-6 * rng.normal(size=parameters[name].shape)
+
+    def loss(change):
+        net = network.realise(parameters | {name: parameters[name] + change}, 5)
+        return network.cross_entropy(city_block_mlp(net, x)["sums"], truth)
+
+    slope = network.gradients(parameters, 5, x, np.eye(4)[truth])[name]
+    assert (loss(nudge) - loss(-nudge)) / 2 == pytest.approx((slope * nudge).sum(), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("samples", "labels", "options", "message"),
+    [
+        (np.eye(4), [0, 0, 0, 0], {}, "number of classes is 1"),
+        (np.eye(4), [0, 1, 2, 3], {}, "only one sample"),
+        (np.ones((4, 2)), [0, 0, 1, 1], {}, "all the same"),
+        (np.eye(4), [0, 0, 1, 1], {"features": "gradient"}, "need grey images"),
+        (np.eye(4), [0, 0, 1, 1], {"hidden": 0}, "hidden is 0"),
+        (np.eye(4), [0, 0, 1, 1], {"bits": 4.5}, "bits is 4.5"),
+        (np.eye(4), [0, 0, 1, 1], {"seed": -1}, "seed is -1"),
+        (np.ones((4, 2, 2)), [0, 0, 1, 1], {"features": "999x999"}, "inputs is 998001"),
+    ],
+)
+def test_hopeless_requests_are_refused(samples, labels, options, message):
+    with pytest.raises(ValueError, match=message):
+        train(samples, labels, **options)

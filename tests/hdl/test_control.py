@@ -1,0 +1,87 @@
+from itertools import product
+
+import pytest
+
+from ni1000.hdl.blocks.pipeline import queue
+from ni1000.hdl.blocks.skid_buffer import SkidBuffer
+from ni1000.hdl.protocol.shape_check import ShapeCheck
+from ni1000.spec import Config, packets
+from ni1000.spec.image import Shape
+from tests.hdl.simulation import run
+
+
+@pytest.mark.parametrize(("idle", "stall"), [(0, 0), (0.5, 0.5), (0, 0.8)])
+def test_the_skid_buffer_loses_and_repeats_nothing(rng, idle, stall):
+    buffer, received, cycles = SkidBuffer(8), [], []
+
+    async def source(ctx):
+        for item in range(100):
+            while rng.random() < idle:
+                await ctx.tick()
+            ctx.set(buffer.i.payload, item)
+            ctx.set(buffer.i.valid, 1)
+            await ctx.tick().until(buffer.i.ready)
+            ctx.set(buffer.i.valid, 0)
+
+    async def sink(ctx):
+        for cycle in range(1500):
+            ctx.set(buffer.o.ready, rng.random() >= stall)
+            *_, moves, item = await ctx.tick().sample(
+                buffer.o.valid & buffer.o.ready, buffer.o.payload
+            )
+            if moves:
+                received.append(item)
+                cycles.append(cycle)
+
+    run(buffer, source, sink)
+    assert received == list(range(100))
+    assert stall or cycles[-1] - cycles[0] == 99
+
+
+def test_a_queue_takes_its_items_back_to_back():
+    fifo = queue(8, 2)
+
+    async def bench(ctx):
+        ctx.set(fifo.w_en, 1)
+        await ctx.tick().repeat(2)
+        assert ctx.get(fifo.level) == 2
+
+    run(fifo, bench)
+
+
+def test_the_core_and_the_driver_agree_on_what_fits():
+    config = Config(
+        bits=4,
+        lanes=16,
+        units=4,
+        weights=96,
+        neurons=14,
+        inputs=13,
+        classes=8,
+        output_weights=60,
+        hidden_per_cycle=2,
+        classes_per_cycle=3,
+    )
+    check, outcomes = ShapeCheck(config), set()
+
+    async def bench(ctx):
+        for sizes in product((4, 5), (1, 4, 5, 8, 9, 13, 14), range(1, 16), (2, 3, 4, 6, 7, 8, 9)):
+            shape = Shape(*sizes)
+            for pulse, word in (
+                (check.first, packets.SHAPE_FIRST.pack(kind=0, **vars(shape))),
+                (check.second, packets.SHAPE_SECOND.pack(**vars(shape))),
+            ):
+                ctx.set(check.word, int(word))
+                ctx.set(pulse, 1)
+                await ctx.tick()
+                ctx.set(pulse, 0)
+            fits = misfit = False
+            for _ in range(16):
+                *_, yes, no = await ctx.tick().sample(check.fits, check.misfit)
+                fits, misfit = fits or yes, misfit or no
+            reason = config.misfit(shape)
+            assert (fits, misfit) == (reason is None, reason is not None), shape
+            outcomes.add(reason and reason.split(",")[0].split(maxsplit=4)[-1])
+
+    run(check, bench)
+    assert len(outcomes) == 7  # it fits, or exceeds each of the six limits

@@ -1,0 +1,95 @@
+from dataclasses import asdict, replace
+
+import pytest
+
+from ni1000.spec import PRESETS, Config
+from ni1000.spec.image import MAX_INPUTS, MAX_NEURONS, Shape
+from ni1000.spec.packets import TRACE_MINUS
+from ni1000.spec.presets import choose_config, explain_misfit, fit
+from ni1000.spec.registers import GEOMETRY
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"bits": 2}, "bits is 2, but must be from 3 to 8"),
+        ({"bits": 5.0}, "bits is 5.0, but must be an integer"),
+        ({"lanes": 96}, "lanes is 96, but must be a power of two"),
+        ({"units": 128}, "units is 128, but must be from 1 to 64"),
+        ({"hidden_per_cycle": 16}, "hidden_per_cycle is 16, but must be from 1 to 8"),
+        ({"weights": 1000}, "weights is 1000, but must be a multiple of 256"),
+        ({"weights": 10**30}, "weights is 10+, but must be"),
+        ({"output_weights": 8192}, "output_weights is 8192, but must be a multiple of 10"),
+    ],
+)
+def test_an_impossible_core_is_refused(change, message):
+    with pytest.raises(ValueError, match=message):
+        Config(**change)
+
+
+def test_every_parameter_has_a_register():
+    assert list(GEOMETRY) == list(asdict(Config()))
+
+
+def test_the_largest_core_still_fits_the_words_of_an_answer():
+    largest = Config(bits=8, inputs=MAX_INPUTS, neurons=MAX_NEURONS)
+    assert 2 * largest.max_norm <= TRACE_MINUS.fields["minus"].max
+    assert 2 * largest.max_sum < 2**31
+
+
+@pytest.mark.parametrize(
+    ("preset", "shape"),
+    [
+        ("tiny", Shape(5, 120, 10, 10)),
+        ("small", Shape(5, 2294, 12, 40)),
+        ("small", Shape(5, 120, 1024, 10)),
+        ("small", Shape(5, 120, 200, 26)),
+        ("full", Shape(5, 2294, 120, 40)),
+        ("full", Shape(5, 256, 1024, 16)),
+    ],
+)
+def test_memory_trades_inputs_for_neurons(preset, shape):
+    assert PRESETS[preset].misfit(shape) is None
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        (Shape(5, 129, 1, 2), "129 inputs, but the core has 128; preset 'small'"),
+        (Shape(5, 1, 1, 17), "17 classes, but the core has 16; preset 'small'"),
+        (Shape(5, 256, 1024, 2), "256 inputs, but the core has 128; preset 'full'"),
+        (Shape(6, 1, 1, 2), "6 bits, but the core has 5; preset 'fit'"),
+        (Shape(5, 16384, 16384, 2), "no preset would hold it"),
+    ],
+)
+def test_a_misfit_names_the_limit_and_a_preset_that_would_do(shape, message):
+    assert message in explain_misfit(PRESETS["tiny"], shape)
+
+
+def test_fit_has_no_row_to_spare():
+    shape = Shape(7, 50, 9, 5)
+    config = fit(shape)
+    assert config.misfit(shape) is None
+    assert replace(config, weights=config.weights - config.lanes).misfit(shape)
+    assert replace(config, output_weights=config.output_weights - config.multipliers).misfit(shape)
+
+
+@pytest.mark.parametrize("text", ["bits = 6\nclasses = 8\n", "\ufeffbits = 6\r\n\r\nclasses=8"])
+def test_a_toml_file_changes_some_fields_of_small(tmp_path, text):
+    (tmp_path / "core.toml").write_bytes(text.encode())
+    assert choose_config(str(tmp_path / "core.toml"), None) == Config(bits=6, classes=8)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"lane = 4", "unknown key 'lane'"),
+        (b"bits = true", "core.toml: bits is True"),
+        (b"bits: 4", "not a TOML file"),
+        ("bits = 4".encode("utf-16"), "in UTF-8"),
+    ],
+)
+def test_a_bad_toml_file_is_explained(tmp_path, content, message):
+    (tmp_path / "core.toml").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        choose_config(str(tmp_path / "core.toml"), None)
