@@ -3,7 +3,7 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -44,12 +44,18 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def read_npz(path: Path) -> dict[str, NDArray[Any]]:
-    """Every array of an archive. ``ValueError`` says why the contents cannot be read."""
+def read_npz(path: Path, only: Container[str] | None = None) -> dict[str, NDArray[Any]]:
+    """The arrays of an archive. Those not in ``only`` are left unread, and come back empty.
+
+    ``ValueError`` says why the contents cannot be read.
+    """
     with path.open("rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                return {name: np.asarray(archive[name]) for name in archive.files}
+                return {
+                    name: np.asarray(archive[name] if only is None or name in only else [])
+                    for name in archive.files
+                }
         # Damage surfaces as a dozen unrelated types, from zipfile, zlib, tokenize and NumPy.
         except Exception as error:
             if "allow_pickle" in str(error):

@@ -26,6 +26,15 @@ PERIOD = 10  # simulator steps
 RESET_CYCLES = 4
 QUIET_CYCLES = 64
 PATIENCE = 4096
+PORTS = (
+    *("clk", "rst"),
+    *(f"{end}_axis_t{name}" for end in "sm" for name in ("data", "valid", "ready", "last")),
+    *(
+        f"s_axil_{name}"
+        for name in ("awaddr", "wdata", "wstrb", "bresp", "araddr", "rdata", "rresp")
+    ),
+    *(f"s_axil_{to}{name}" for to in ("aw", "w", "b", "ar", "r") for name in ("valid", "ready")),
+)
 
 
 @dataclass
@@ -44,18 +53,19 @@ class Ports:
         self.patience = PATIENCE  # cycles without a transfer that count as a hang
         self.timing = Timing()
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
-        try:
-            dut.rst.value = 1
-            timing = (dut.clk, dut.rst)
-            # One lane of 32 bits moves whole words, which is faster than bytes.
-            requests, answers = (AxiStreamBus.from_prefix(dut, p) for p in ("s_axis", "m_axis"))
-            self.source = AxiStreamSource(requests, *timing, byte_lanes=1)
-            self.sink = AxiStreamSink(answers, *timing, byte_lanes=1)
-            self.registers = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), *timing)
-            self._in = (dut.s_axis_tvalid, dut.s_axis_tready)
-            self._out = (dut.m_axis_tvalid, dut.m_axis_tready)
-        except (AttributeError, AssertionError) as error:
-            raise ValueError(f"the Verilog lacks the core's ports: {error}") from error
+        for port in PORTS:
+            if not hasattr(dut, port):
+                raise ValueError(f"the Verilog lacks the core's port {port}")
+        dut.rst.value = 1
+        domain = (dut.clk, dut.rst)
+        # One lane of 32 bits moves whole words, which is faster than bytes.
+        self.source = AxiStreamSource(
+            AxiStreamBus.from_prefix(dut, "s_axis"), *domain, byte_lanes=1
+        )
+        self.sink = AxiStreamSink(AxiStreamBus.from_prefix(dut, "m_axis"), *domain, byte_lanes=1)
+        self.registers = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), *domain)
+        self._in = (dut.s_axis_tvalid, dut.s_axis_tready)
+        self._out = (dut.m_axis_tvalid, dut.m_axis_tready)
         self._stall, self._random = stall, random.Random(seed)
         self._stall_channels(self.source, self.sink)
         Clock(dut.clk, PERIOD, impl="gpi").start(start_high=False)

@@ -44,13 +44,13 @@ def read_labelled(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
 
 def read_samples(path: Path) -> NDArray[Any]:
     """The samples alone. Labels may be missing or unfinished."""
-    arrays = read_npz(path)
+    arrays = read_npz(path, only=("x", "X"))
     with about(path):
         return _samples(arrays)
 
 
 def _read(path: Path, labelled: bool) -> Dataset:
-    arrays = read_npz(path)
+    arrays = read_npz(path, only=("x", "X", "y", "Y"))
     with about(path):
         samples, labels = _samples(arrays), _find(arrays, "y")
         if labels is not None:

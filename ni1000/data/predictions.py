@@ -22,7 +22,14 @@ def to_rows(answers: Answers) -> list[dict[str, str | int]]:
 def to_csv(answers: Answers) -> str:
     """A header, then one row a sample."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, ["label", "verdict", "margin"], lineterminator="\n")
+    # Python 3.11's csv quotes only the line breaks that it writes itself.
+    has_return = "\r" in "".join(set(answers.labels))
+    writer = csv.DictWriter(
+        text,
+        ["label", "verdict", "margin"],
+        lineterminator="\n",
+        quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+    )
     writer.writeheader()
     writer.writerows(row | {"label": _as_text(str(row["label"]))} for row in to_rows(answers))
     return text.getvalue()

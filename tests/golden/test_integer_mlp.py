@@ -25,7 +25,7 @@ def test_each_stage_is_close_to_equation_9(rng, shape):
     image, x = models.random_image(rng, shape), models.random_inputs(rng, shape, 200)
     net = dequantise(image)
     found, real = integer_mlp.stages(image, x), city_block_mlp(net, x)
-    assert 0.2 < np.mean((found["hidden"] > 5) & (found["hidden"] < 250)), "mostly saturated"
+    assert np.mean((found["hidden"] > 5) & (found["hidden"] < 250)) > 0.2, "mostly saturated"
 
     for stage in ("minus", "plus"):
         np.testing.assert_array_equal(found[stage], real[stage])

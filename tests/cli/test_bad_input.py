@@ -1,0 +1,85 @@
+"""Bad input gets one line that names the cause, and exit status 2."""
+
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def files(model):
+    whole, data = Path("m.npz").read_bytes(), dict(np.load("d.npz"))
+    Path("cut.npz").write_bytes(whole[: len(whole) // 2])
+    Path("empty.npz").touch()
+    Path("table.csv").write_text("a,b\n1,2\n")
+    Path("narrow.toml").write_text("inputs = 5\n")
+    np.savez("newer.npz", **dict(np.load("m.npz")) | {"version": 99})
+    np.savez("wide.npz", x=np.zeros((8, 7)), y=data["y"])
+    np.savez("unnamed.npz", data["x"], data["y"])
+    np.savez("unlabelled.npz", x=data["x"])
+    np.savez("short.npz", x=data["x"], y=data["y"][1:])
+    np.savez("none.npz", x=data["x"][:0], y=data["y"][:0])
+    np.savez("objects.npz", x=data["x"], y=data["y"].astype(object))
+    np.savez("holes.npz", x=np.where(np.eye(8, 6, -3), np.nan, 0), y=data["y"])
+    np.savez("twice.npz", **data, X=data["x"])
+    np.save("plain.npy", data["x"])
+    return {path: path.read_bytes() for path in Path().iterdir()}
+
+
+FOR_EVERY_READER = [
+    ("absent.npz d.npz", "absent.npz: No such file"),
+    ("cut.npz d.npz", "cut.npz is damaged"),
+    ("empty.npz d.npz", "empty.npz is damaged"),
+    ("newer.npz d.npz", "format version 99, newer"),
+    (". d.npz", ".: Is a directory"),
+    ("d.npz m.npz", "d.npz is not an ni1000 model"),
+    ("m.npz m.npz", "m.npz: this is a model file"),
+    ("m.npz wide.npz", "wide.npz: each sample has 7 values, but the model takes 6"),
+    ("m.npz 'two\nlines'", "two\\nlines: No such file"),
+]
+CASES = [
+    *(
+        (f"{command} {files}", message)
+        for command in ("eval", "predict", "cosim")
+        for files, message in FOR_EVERY_READER
+    ),
+    ("eval m.npz table.csv", "not an .npz file"),
+    ("eval m.npz plain.npy", "not an .npz file"),
+    ("eval m.npz unnamed.npz", "no array 'x' of samples, only 'arr_0', 'arr_1'"),
+    ("eval m.npz unlabelled.npz", "no array 'y' of labels"),
+    ("eval m.npz short.npz", "one for each of 8 samples"),
+    ("eval m.npz none.npz", "no samples"),
+    ("eval m.npz objects.npz", "astype(str)"),
+    ("eval m.npz twice.npz", "both 'x' and 'X'"),
+    ("train holes.npz -o new", "index [3, 0] of the samples is nan"),
+    ("train d.npz -o d.npz", "already one of this command's files"),
+    ("train d.npz -o .", "Is a directory"),
+    ("train d.npz -o d.npz/new", "Not a directory"),
+    ("train d.npz -o new --bits 9", "bits is 9, but must be from 3 to 8"),
+    ("train d.npz -o new --hidden ten", "invalid int value"),
+    ("train d.npz -o new --features 4x4", "need grey images"),
+    ("train d.npz", "required: -o"),
+    ("predict m.npz d.npz -o m.npz", "already one of this command's files"),
+    ("verilog -o new --preset huge", "neither tiny, small, full nor fit"),
+    ("verilog -o new --preset fit", "--model"),
+    ("verilog -o new --model cut.npz", "damaged"),
+    ("verilog -o d.npz", "Not a directory"),
+    ("cosim m.npz d.npz --preset narrow.toml", "6 inputs, but the core has 5; preset 'tiny'"),
+    ("cosim m.npz d.npz --stall 50", "stall is 50.0, but must be a fraction"),
+    ("cosim m.npz d.npz --stall nan", "stall is nan"),
+    ("cosim m.npz d.npz --limit 0", "at least 1"),
+    ("cosim m.npz d.npz --trace d.npz", "already one of this command's files"),
+    ("cosim m.npz d.npz --verilog absent.v", "absent.v: No such file"),
+    ("cosim m.npz d.npz --verilog x.v --preset small", "not allowed with"),
+    ("", "required: COMMAND"),
+]
+
+
+@pytest.mark.parametrize(("command", "message"), CASES, ids=[repr(case[0]) for case in CASES])
+def test_one_line_and_status_2(ni1000, files, command, message):
+    status, out, err = ni1000(*shlex.split(command))
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert err.startswith("ni1000: error: ")
+    assert message in err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == files

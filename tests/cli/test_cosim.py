@@ -1,0 +1,136 @@
+"""`ni1000 cosim` on sound Verilog, and on Verilog with a planted fault."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from ni1000.cosim.build import build
+from ni1000.cosim.runner import simulate
+from ni1000.cosim.simulators import find_simulator
+from ni1000.firmware import CoreTimeout, Driver
+from ni1000.golden import integer_mlp
+from ni1000.spec.image import Shape
+from ni1000.spec.presets import fit
+from tests.conftest import verilog_for
+
+CONFIG = fit(Shape(5, 6, 4, 3))
+COSIM = ("cosim", "m.npz", "d.npz", "--sim", "icarus")
+
+
+def planted(module, pattern, replacement):
+    """The core's Verilog with the first match in one module replaced."""
+    text, name = verilog_for(CONFIG), re.escape(f"\\ni1000.{module} " if module else "ni1000")
+    body = re.search(rf"^module {name}\(.*?^endmodule", text, re.S | re.M)[0]
+    changed, count = re.subn(pattern, replacement, body, count=1)
+    assert count == 1
+    Path("core.v").write_text(text.replace(body, changed))
+    return "--verilog", "core.v"
+
+
+def test_the_report_and_the_trace(ni1000, model):
+    status, out, _ = ni1000("cosim", "m.npz", "d.npz", "--trace", "t.npz", "--json")
+    found, trace = json.loads(out), np.load("t.npz")
+    assert (status, found["samples"], found["mismatches"], found["accuracy"]) == (0, 8, 0, 0.75)
+    assert 2 <= found["cycles_per_sample"] < found["latency_cycles"]
+    np.testing.assert_array_equal(trace["x"], np.load("d.npz")["x"])
+    np.testing.assert_array_equal(trace["minus"], cdist(trace["x"], trace["w"], "cityblock"))
+    for stage, values in integer_mlp.stages(model.image, trace["x"]).items():
+        np.testing.assert_array_equal(trace[stage], values)
+
+
+def test_stalls_slow_the_answers_and_change_none(ni1000, model):
+    np.savez("d.npz", x=np.load("d.npz")["x"])
+    free, stalled = (
+        json.loads(ni1000("cosim", "m.npz", "d.npz", "--limit", 1, "--stall", stall, "--json")[1])
+        for stall in (0, 0.95)
+    )
+    assert (stalled["samples"], stalled["mismatches"], stalled["accuracy"]) == (1, 0, None)
+    assert stalled["cycles_per_sample"] > 2 * free["cycles_per_sample"]
+
+
+@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+def test_waves(ni1000, model, simulator):
+    options = ("--preset", "fit", "--sim", simulator, "--waves", "my waves.vcd", "--limit", 1)
+    assert ni1000("cosim", "m.npz", "d.npz", *options)[0] == 0
+    assert re.search(r"\$var wire +32 \S+ m_axis_tdata", Path("my waves.vcd").read_text())
+
+
+@pytest.mark.parametrize(
+    ("module", "pattern", "replacement", "stage"),
+    [
+        ("fabric.unit_0", r" < ", " > ", "minus, neuron"),
+        ("fabric.readout", r"(both_norms_0 - [^-]*both_norms_0) - ", r"\1 + ", "plus, neuron"),
+        ("mlp.hidden_layer.squarer_0", r" - ", " + ", "hidden, neuron"),
+        ("mlp.output_layer", r"(unbiased_2\)) \+ ", r"\1 - ", "sums, class"),
+        ("mlp.scorer.sigmoid", r"~ z", "| z", "scores, class"),
+        ("mlp.decide", r" > (\$signed\(highest)", r" < \1", "class"),
+        ("mlp.decide", r"(highest\)) - ", r"\1 + ", "margin"),
+        ("mlp.decide", r"margin < ", "margin >= ", "verdict"),
+    ],
+)
+def test_one_changed_operator_is_caught_at_its_stage(
+    ni1000, model, module, pattern, replacement, stage
+):
+    status, out, _ = ni1000(*COSIM, *planted(module, pattern, replacement))
+    assert status == 1
+    assert re.search(rf"stage {stage}( \d)?: the RTL gave -?\d+, the golden model -?\d+", out), out
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("force m_axis_tvalid = 0;", "time-out: the core took the request, sent 0 words"),
+        ("force m_axis_tlast = 0;", "time-out: the core took the request, sent 1 words"),
+        ("force s_axis_tready = 0;", "time-out: the core stopped taking input"),
+        ("force s_axil_rvalid = 0;", "time-out: register 0x000"),
+        ("#200 force m_axis_tvalid = 1;", "the answer runs past"),
+        ("#200 begin force m_axis_tvalid = 1; force m_axis_tlast = 1; end", "answer no request"),
+        ("#200 $finish;", "ended without a result"),
+    ],
+)
+def test_a_core_that_hangs_or_babbles_fails(ni1000, model, statement, message):
+    status, out, err = ni1000(*COSIM, *planted("", r"(?=endmodule)", f"initial {statement}\n"))
+    assert (status, out) == (1, "")
+    assert message in err.splitlines()[-1]
+
+
+def test_a_loop_that_freezes_simulated_time_ends_in_a_time_out(model):
+    planted("", r"(?=endmodule)", "reg spin = 0; initial #100 forever spin = ~spin;\n")
+    frozen = build(Path("core.v").read_bytes(), find_simulator("icarus"))
+    with pytest.raises(CoreTimeout, match="simulated time stood still"):
+        simulate(frozen, Driver, frozen_seconds=3)
+
+
+@pytest.mark.parametrize(
+    ("text", "simulator", "message"),
+    [
+        ("module ni1000(; endmodule", "icarus", "cannot compile the Verilog: ni1000.v:1"),
+        (
+            "module ni1000(; endmodule",
+            "verilator",
+            "cannot compile the Verilog: %Error: ni1000.v:1",
+        ),
+        ("module other; endmodule", "icarus", "cannot compile the Verilog"),
+        (
+            "module ni1000(input clk, input rst); endmodule",
+            "icarus",
+            "lacks the core's port s_axis_tdata",
+        ),
+    ],
+)
+def test_a_file_that_is_no_core_is_bad_input(ni1000, model, text, simulator, message):
+    Path("core.v").write_text(text)
+    status, _, err = ni1000("cosim", "m.npz", "d.npz", "--verilog", "core.v", "--sim", simulator)
+    assert status == 2
+    assert message in err.splitlines()[-1]
+
+
+def test_the_geometry_comes_from_the_files_own_registers(ni1000, model):
+    Path("core.v").write_text(verilog_for(fit(Shape(5, 6, 3, 3))))
+    status, _, err = ni1000(*COSIM, "--verilog", "core.v")
+    assert status == 2
+    assert "needs 4 neurons, but the core has 3" in err
