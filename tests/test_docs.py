@@ -1,0 +1,67 @@
+"""The docs agree with the code, and their examples run."""
+
+import importlib
+import re
+from dataclasses import asdict
+
+import numpy as np
+
+from ni1000.cli.parser import make_parser
+from ni1000.cosim.runner import simulate
+from ni1000.spec import PRESETS, Status
+from ni1000.spec.presets import choose_config
+from ni1000.spec.registers import Register
+from tests.conftest import ROOT, core
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+
+
+def examples(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", page(name), re.S)
+
+
+def test_the_public_names_are_the_documented_ones():
+    rows = re.findall(r"^\| `(ni1000\S+)` \| (.*) \|$", page("python"), re.M)
+    assert len(rows) == 5
+    for module, names in rows:
+        assert set(importlib.import_module(module).__all__) == set(re.findall(r"\w+", names))
+
+
+def driver_example(link, code, model, samples):
+    exec(code, names := {})
+    return names["classify_on_core"](link, model, samples)
+
+
+def test_the_python_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    training, verilog, driver = examples("python", "python")
+    exec(training + verilog, names := {})
+    assert "module ni1000(" in names["text"]
+    small = core(PRESETS["small"], "verilator")
+    found = simulate(small, driver_example, driver, names["model"], names["samples"])
+    np.testing.assert_equal(vars(found), vars(names["answers"]))
+
+
+def test_the_protocols_numbers():
+    statuses = re.findall(r"^\| (\d+) \| `([A-Z_]+)`", page("protocol"), re.M)
+    registers = re.findall(r"^\| (0x\w+) \| `([A-Z_]+)`", page("protocol"), re.M)
+    for rows, names in ((statuses, Status), (registers, Register)):
+        assert {name: int(number, 0) for number, name in rows} == dict(names.__members__)
+
+
+def test_the_presets_and_the_toml_example(tmp_path):
+    rows = re.findall(r"^\| `(\w+)` \| (\d+) \| (\d+) \| (\d+) \|", page("core"), re.M)
+    for column, config in enumerate(PRESETS.values(), start=1):
+        assert {row[0]: int(row[column]) for row in rows} == asdict(config)
+    (tmp_path / "core.toml").write_text(examples("core", "toml")[0])
+    assert choose_config(str(tmp_path / "core.toml"), None).bits == 8
+
+
+def test_the_synopsis_has_every_option(ni1000):
+    _, *entries = examples("commands", "text")[0].split("ni1000 ")
+    assert len(entries) == len(re.findall(r"^    \w", make_parser().format_help(), re.M))
+    for entry in entries:
+        offered = set(re.findall(r"--\w+", ni1000(entry.split()[0], "--help")[1]))
+        assert offered - {"--help", "--json", "--output"} == set(re.findall(r"--\w+", entry))
