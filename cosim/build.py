@@ -3,41 +3,24 @@
 import hashlib
 import logging
 import os
-import re
 import shutil
+import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import cocotb
-from cocotb_tools.config import libs_dir
-from cocotb_tools.runner import Runner, get_runner
+from cocotb_tools.config import libs_dir, share_dir
 
+from ni1000.cosim.bench.job import WAVES
 from ni1000.cosim.cache import cached
-from ni1000.cosim.errors import ToolError
+from ni1000.cosim.errors import ToolError, VerilogRejected, first_error
 from ni1000.cosim.simulators import Simulator
 from ni1000.hdl.verilog import TOP
 
 log = logging.getLogger(__name__)
 
-# Only the ports are visible to Python. That is several times faster than cocotb's default, and
-# leaves the bench no way into the memories.
-PUBLIC_PORTS = "`verilator_config\n" + "".join(
-    f'public_flat_rw -module "{TOP}" -var "{ports}"\n' for ports in ("clk", "rst", "?_axi*")
-)
-ARGUMENTS = {"verilator": ["--no-public-flat-rw", "-Wno-fatal", "-Wno-lint"], "icarus": []}
-EXECUTABLE = {"verilator": TOP, "icarus": "sim.vvp"}
-
-# Settings of an outer make, pytest or cocotb run, which the runner would obey over its arguments.
-FOREIGN_SETTINGS = re.compile(
-    r"COCOTB_.*|SIM_CMD_.*|WAVES|GUI|PYTEST_CURRENT_TEST|MAKEFLAGS|MFLAGS|MAKELEVEL"
-)
-
-
-class VerilogRejected(ToolError):
-    """The simulator found an error in the source."""
+SOURCE = f"{TOP}.v"
 
 
 @dataclass(frozen=True)
@@ -46,68 +29,73 @@ class Build:
     folder: Path
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """Files to write and commands to run in a scratch folder. The first command reads the source.
+
+    Every path is relative, because make cannot cope with a space in one.
+    """
+
+    files: dict[str, str]
+    commands: list[list[str]]
+    product: str  # the name under which cocotb's runner looks for it
+
+
 def build(verilog: bytes, simulator: Simulator, *, waves: bool = False) -> Build:
     """A compiled simulation of this source, from the cache if it has one."""
-    # The executable links to cocotb's libraries where they are installed.
-    recipe = (simulator.program, simulator.version, cocotb.__version__, str(libs_dir), waves)
-    key = hashlib.sha256(repr((recipe, ARGUMENTS, PUBLIC_PORTS)).encode() + verilog).hexdigest()
+    recipe = _verilator(waves) if simulator.name == "verilator" else _icarus(waves)
+    tools = (simulator.program, simulator.version, cocotb.__version__)
+    key = hashlib.sha256(repr((tools, recipe)).encode() + verilog).hexdigest()
     folder = cached(
         f"builds/{simulator.name}-{key[:24]}",
-        lambda folder: _compile(verilog, simulator, waves, folder),
+        lambda folder: _compile(verilog, simulator, recipe, folder),
     )
     return Build(simulator, folder)
 
 
-@contextmanager
-def cocotb_runner(simulator: Simulator, **settings: str) -> Iterator[Runner]:
-    """cocotb's runner for this simulator. It reads ``os.environ``, so that changes meanwhile."""
-    before = dict(os.environ)
-    for name in filter(FOREIGN_SETTINGS.fullmatch, before):
-        del os.environ[name]
-    os.environ.update(settings, PATH=simulator.search_path)
-    try:
-        runner = get_runner(simulator.name)
-        runner.log.setLevel(logging.ERROR)
-        yield runner
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
+def _verilator(waves: bool) -> Recipe:
+    # Only the ports are visible to Python. That is several times faster than cocotb's default,
+    # and leaves the bench no way into the memories.
+    ports = [f'public_flat_rw -module "{TOP}" -var "{name}"' for name in ("clk", "rst", "?_axi*")]
+    translate = [
+        *("verilator", "--cc", "--exe", "--vpi", "-Mdir", ".", "--prefix", "Vtop", "-o", TOP),
+        *("--top-module", TOP, "--timescale", "1ns/1ns", "-Wno-fatal", "-Wno-lint"),
+        *("-LDFLAGS", "-Lcocotb-libs -lcocotbvpi_verilator -Wl,--allow-shlib-undefined"),
+        *(["--trace"] if waves else []),
+        *("cocotb-share/lib/verilator/verilator.cpp", "ports.vlt", SOURCE),
+    ]
+    files = {"ports.vlt": "\n".join(["`verilator_config", *ports, ""])}
+    return Recipe(files, [translate, ["make", "-f", "Vtop.mk", "PYTHON3=./python"]], TOP)
 
 
-def first_error(log_file: Path) -> str:
-    """The line of a tool's log that is most likely to say what went wrong."""
-    lines = log_file.read_text(errors="replace").strip().splitlines() or ["no output"]
-    blamed = (line for line in lines if re.search(r"error\b.*:|syntax error|\*\*\*", line, re.I))
-    return " ".join(next(blamed, lines[-1]).split())
+def _icarus(waves: bool) -> Recipe:
+    dump = f'initial begin $dumpfile("{WAVES}"); $dumpvars(0, {TOP}); end' if waves else ""
+    files = {"options": "+timescale+1ns/1ns\n", "waves.v": f"module waves; {dump} endmodule\n"}
+    command = ["iverilog", "-g2012", "-f", "options", "-s", TOP, "-s", "waves", "-o", "sim.vvp"]
+    return Recipe(files, [[*command, SOURCE, "waves.v"]], "sim.vvp")
 
 
-def _compile(verilog: bytes, simulator: Simulator, waves: bool, folder: Path) -> None:
+def _compile(verilog: bytes, simulator: Simulator, recipe: Recipe, folder: Path) -> None:
     log.info("Compiling the core with %s %s", simulator.name, simulator.version)
     work, log_file = folder / "work", folder / "build.log"
-    sources = [folder / f"{TOP}.v"]
-    sources[0].write_bytes(verilog)
-    if simulator.name == "verilator":
-        sources.insert(0, folder / "ports.vlt")
-        sources[0].write_text(PUBLIC_PORTS)
-    # Verilator's makefile would otherwise run conda's Python under our PYTHONPATH.
-    make_flags = f"-j{os.cpu_count() or 1} PYTHON3={sys.executable}"
-    try:
-        with cocotb_runner(simulator, MAKEFLAGS=make_flags) as runner:
-            runner.build(
-                sources=sources,
-                hdl_toplevel=TOP,
-                build_args=ARGUMENTS[simulator.name],
-                build_dir=work,
-                timescale=("1ns", "1ns"),
-                waves=waves,
-                log_file=log_file,
+    work.mkdir()
+    (work / SOURCE).write_bytes(verilog)
+    for name, text in recipe.files.items():
+        (work / name).write_text(text)
+    links = {"cocotb-libs": libs_dir, "cocotb-share": share_dir, "python": Path(sys.executable)}
+    for name, target in links.items():
+        (work / name).symlink_to(target)
+
+    settings = {"PATH": simulator.search_path, "MAKEFLAGS": f"-j{os.cpu_count() or 1}"}
+    for command in recipe.commands:
+        with log_file.open("wb") as output:
+            done = subprocess.run(
+                command, cwd=work, env=os.environ | settings, stdout=output, stderr=output
             )
-    except RuntimeError as error:
-        reason = f"{first_error(log_file).replace(f'{folder}{os.sep}', '')} (see {log_file})"
-        if simulator.name == "verilator" and (work / "Vtop.mk").exists():
-            raise ToolError(f"the C++ compiler failed on Verilator's output: {reason}") from error
-        raise VerilogRejected(f"{simulator.name} cannot compile the Verilog: {reason}") from error
-    except ValueError as error:  # cocotb found no shared libpython
-        raise ToolError(f"cocotb cannot run with this Python: {error}") from error
-    (work / EXECUTABLE[simulator.name]).rename(folder / EXECUTABLE[simulator.name])
+        if done.returncode:
+            reason = f"{first_error(log_file)} (see {log_file})"
+            if command is recipe.commands[0]:
+                raise VerilogRejected(f"{simulator.name} cannot compile the Verilog: {reason}")
+            raise ToolError(f"the C++ build of the simulation failed: {reason}")
+    (work / recipe.product).rename(folder / recipe.product)
     shutil.rmtree(work)

@@ -7,7 +7,8 @@ import numpy as np
 from tqdm import tqdm
 
 from ni1000.cosim.bench.compare import Comparison, compare
-from ni1000.cosim.build import VerilogRejected, build
+from ni1000.cosim.build import build
+from ni1000.cosim.errors import VerilogRejected
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
 from ni1000.golden.files import write_atomically

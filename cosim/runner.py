@@ -1,6 +1,9 @@
 """Running a function against a simulated core."""
 
+import logging
+import os
 import pickle
+import re
 import shutil
 import tempfile
 import threading
@@ -9,11 +12,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cocotb_tools.config import libs_dir
+from cocotb_tools.runner import get_runner
+
 from ni1000.cosim.bench import job
 from ni1000.cosim.bench.job import Job
-from ni1000.cosim.build import Build, cocotb_runner, first_error
+from ni1000.cosim.build import Build
 from ni1000.cosim.cache import cache_root
-from ni1000.cosim.errors import SimulationFailed, ToolError
+from ni1000.cosim.errors import SimulationFailed, ToolError, first_error
 from ni1000.firmware.errors import CoreTimeout
 from ni1000.golden.files import write_atomically
 from ni1000.hdl.verilog import TOP
@@ -21,6 +27,8 @@ from ni1000.hdl.verilog import TOP
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.2
+# Settings of a user's own cocotb or pytest run.
+FOREIGN_SETTINGS = re.compile(r"COCOTB_.*|SIM_CMD_.*|WAVES|GUI|PYTEST_CURRENT_TEST")
 
 
 def simulate(
@@ -56,24 +64,49 @@ def simulate(
 
 
 def _run(build: Build, folder: Path, waves: bool) -> None:
-    settings, arguments, plusargs = {job.FOLDER_VARIABLE: str(folder)}, [], []
+    # A build is not tied to one installation of cocotb, so it is told where the libraries are.
+    libraries = filter(None, (str(libs_dir), os.environ.get("LD_LIBRARY_PATH")))
+    settings = {
+        job.FOLDER_VARIABLE: str(folder),
+        "PATH": build.simulator.search_path,
+        "LD_LIBRARY_PATH": os.pathsep.join(libraries),
+    }
+    arguments = []
     if waves and build.simulator.name == "verilator":
         arguments = ["--trace-file", job.WAVES]
     elif waves:
-        plusargs, settings["SIM_CMD_SUFFIX"] = [f"+dumpfile_path={job.WAVES}"], "-vcd"
+        settings["SIM_CMD_SUFFIX"] = "-vcd"
     # The exit status says little: the outcome file is the only evidence of success.
-    with cocotb_runner(build.simulator, **settings) as runner, suppress(RuntimeError, SystemExit):
-        runner.test(
-            test_module="ni1000.cosim.bench.entry",
-            hdl_toplevel=TOP,
-            hdl_toplevel_lang="verilog",
-            build_dir=build.folder,
-            test_dir=folder,
-            test_args=arguments,
-            plusargs=plusargs,
-            waves=waves,
-            log_file=folder / job.LOG,
-        )
+    with _environment(settings), suppress(RuntimeError, SystemExit):
+        runner = get_runner(build.simulator.name)
+        runner.log.setLevel(logging.ERROR)
+        try:
+            runner.test(
+                test_module="ni1000.cosim.bench.entry",
+                hdl_toplevel=TOP,
+                hdl_toplevel_lang="verilog",
+                build_dir=build.folder,
+                test_dir=folder,
+                test_args=arguments,
+                waves=waves,
+                log_file=folder / job.LOG,
+            )
+        except (OSError, ValueError) as error:  # such as a Python with no shared libpython
+            raise ToolError(f"cocotb cannot start the simulator: {error}") from error
+
+
+@contextmanager
+def _environment(settings: dict[str, str]) -> Iterator[None]:
+    """cocotb's runner obeys ``os.environ`` over its arguments, so change that for a while."""
+    before = dict(os.environ)
+    for name in filter(FOREIGN_SETTINGS.fullmatch, before):
+        del os.environ[name]
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def _explain_silence(folder: Path, frozen_seconds: float) -> Exception:

@@ -43,6 +43,10 @@ class Simulator:
 def find_simulator(name: str) -> Simulator:
     """A suitable simulator from PATH if there is one, and otherwise from the user's cache."""
     needs, search_path = REQUIREMENTS[name], os.environ.get("PATH", os.defpath)
+    if name == "verilator" and " " in str(cache_root()):
+        raise ToolError(
+            f"Verilator cannot build in {cache_root()}: set NI1000_CACHE to a path with no spaces"
+        )
     program, version = _probe(needs, search_path)
     missing = [helper for helper in needs.helpers if not shutil.which(helper, path=search_path)]
     if program is None:

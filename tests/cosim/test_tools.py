@@ -2,14 +2,21 @@
 
 import logging
 import os
+import sys
 
 import pytest
 import rattler
+from cocotb_tools import config as cocotb_config
 
 from ni1000.cosim.build import build
 from ni1000.cosim.cache import cached
 from ni1000.cosim.errors import ToolError
+from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
+from ni1000.spec.image import Shape
+from ni1000.spec.presets import fit
+from ni1000.spec.registers import IDENTITY, Register
+from tests.conftest import core, verilog_for
 
 
 def script(path, output=""):
@@ -89,8 +96,39 @@ def test_builds_are_cached_by_content(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("NI1000_CACHE", str(tmp_path))
     caplog.clear()
     caplog.set_level(logging.INFO, "ni1000")
-    environment = dict(os.environ)
     first, same, other = (build(b"module ni1000; wire %c; endmodule" % n, icarus) for n in b"aab")
     assert first == same != other
     assert caplog.text.count("Compiling") == 2
-    assert dict(os.environ) == environment
+
+
+def identity(link):
+    return link.read_register(Register.IDENTITY)
+
+
+def test_a_users_own_cocotb_settings_neither_matter_nor_change(monkeypatch):
+    monkeypatch.setenv("COCOTB_TEST_FILTER", "their_test")
+    before = dict(os.environ)
+    assert simulate(core(fit(Shape(3, 1, 1, 2))), identity) == IDENTITY
+    assert dict(os.environ) == before
+
+
+@pytest.mark.accept
+def test_python_and_cocotb_may_be_installed_under_a_path_with_spaces(tmp_path, monkeypatch):
+    (tmp_path / "my venv").symlink_to(sys.prefix)
+
+    def moved(path):
+        return str(path).replace(sys.prefix, str(tmp_path / "my venv"))
+
+    monkeypatch.setattr(sys, "executable", moved(sys.executable))
+    for name in ("libs_dir", "share_dir"):
+        monkeypatch.setattr(f"ni1000.cosim.build.{name}", moved(getattr(cocotb_config, name)))
+    verilator = find_simulator("verilator")
+    monkeypatch.setenv("NI1000_CACHE", str(tmp_path / "cache"))
+    compiled = build(verilog_for(fit(Shape(3, 1, 1, 2))).encode(), verilator)
+    assert simulate(compiled, identity) == IDENTITY
+
+
+def test_a_cache_with_spaces_is_refused_before_any_download(tools, monkeypatch):
+    monkeypatch.setenv("NI1000_CACHE", str(tools / "my cache"))
+    with pytest.raises(ToolError, match="set NI1000_CACHE to a path with no spaces"):
+        find_simulator("verilator")
