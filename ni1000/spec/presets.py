@@ -97,6 +97,8 @@ def read_config(path: Path) -> Config:
     except ValueError as error:
         raise ValueError(f"{path} is not a TOML file in UTF-8: {error}") from error
     known = [field.name for field in fields(Config)]
+    if not table:
+        raise ValueError(f"{path} sets nothing; the keys are {', '.join(known)}")
     for key in table:
         if key not in known:
             raise ValueError(f"{path}: unknown key {key!r}; the keys are {', '.join(known)}")

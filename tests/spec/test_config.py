@@ -84,6 +84,7 @@ def test_a_toml_file_changes_some_fields_of_small(tmp_path, text):
     ("content", "message"),
     [
         (b"lane = 4", "unknown key 'lane'"),
+        (b"", "sets nothing"),
         (b"bits = true", "core.toml: bits is True"),
         (b"bits: 4", "not a TOML file"),
         ("bits = 4".encode("utf-16"), "in UTF-8"),
