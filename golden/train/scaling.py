@@ -19,7 +19,7 @@ def fit_front_end(
     spread = np.where(varies, values.std(axis=0), 0)
     if not spread.any():
         raise ValueError("the samples are all the same, so there is nothing to learn from")
-    if len(sample_shape) == 2:
+    if features != "raw":
         # An image's features share a unit, so one that barely varies is noise: do not magnify it.
         spread = np.maximum(spread, np.sqrt(np.mean(spread**2)))
     scale = np.zeros_like(spread)

@@ -35,6 +35,7 @@ def test_columns_in_different_units_and_a_constant_one():
     x, names = np.column_stack([x, np.full(len(x), 0.1)]), np.array(["red", "rosé", "white"])[y]
     model = train(x[::2], names[::2])
     assert evaluate(model, x[1::2], names[1::2]).accuracy > 0.9
+    assert train(x[::2, :, None], names[::2]).image.encode() == model.image.encode()
     assert not model.encode(x + 5)[:, -1].any()
 
 
