@@ -80,11 +80,14 @@ class Driver:
 
     def reset(self) -> None:
         """Abandon any request under way. A model that was fully loaded stays."""
+        self._link.discard()
         self._link.write_register(Register.CONTROL, Control.SOFT_RESET)
         for _ in range(RESET_POLLS):
-            if not self._link.read_register(Register.STATUS) & (State.RESETTING | State.BUSY):
+            working = self._link.read_register(Register.STATUS) & (State.RESETTING | State.BUSY)
+            self._link.discard()  # the reset ends only when the aborted answer has been taken
+            if not working:
                 return
-        raise CoreTimeout("the soft reset timed out: is anything taking the core's answers?")
+        raise CoreTimeout(f"time-out: the soft reset had not ended after {RESET_POLLS} polls")
 
     def _stages(self, x: Integers, sections: Section) -> Stages:
         """What the core reports for these integer vectors. The scoreboard reads this."""

@@ -17,9 +17,12 @@ class Link(Protocol):
     def exchange(self, request: bytes, max_answer: int) -> bytes:
         """Send one packet, and return the packet of at most ``max_answer`` bytes that answers it.
 
-        Drop anything left from before. Receive while sending, or a long request deadlocks; a link
-        that cannot must state a ``max_request`` whose answer fits its receive buffer.
+        Receive while sending, or a long request deadlocks; a link that cannot must state a
+        ``max_request`` whose answer fits its receive buffer.
         """
+
+    def discard(self) -> None:
+        """Stop sending, and take and drop whatever the core has ready. Do not wait for more."""
 
     def read_register(self, address: int) -> int:
         """The 32 bits at a byte address."""

@@ -7,10 +7,7 @@ from ni1000.spec.words import WORD_BYTES, from_bytes, to_bytes
 
 
 class SimulatedLink:
-    """Blocking calls, from a thread under ``cocotb.task.bridge``, that advance the simulation.
-
-    It is stricter than a link needs to be: an answer left from before is an error.
-    """
+    """Blocking calls, from a thread under ``cocotb.task.bridge``, that advance the simulation."""
 
     def __init__(self, ports: Ports) -> None:
         self.ports = ports
@@ -19,6 +16,9 @@ class SimulatedLink:
     def exchange(self, request: bytes, max_answer: int) -> bytes:
         words = from_bytes(request).tolist()
         return to_bytes(resume(self.ports.exchange)(words, max_answer // WORD_BYTES))
+
+    def discard(self) -> None:
+        resume(self.ports.discard)()
 
     def read_register(self, address: int) -> int:
         return resume(self.ports.read)(int(address))

@@ -89,6 +89,12 @@ class Ports:
                 watcher.cancel()
         return list(answer.tdata)
 
+    async def discard(self) -> None:
+        self.source.clear()
+        self.source.assert_reset()
+        await ClockCycles(self.dut.clk, RESET_CYCLES)
+        self.sink.clear()
+
     async def read(self, address: int) -> int:
         reply = await self._register_access(self.registers.read(address, WORD_BYTES), address)
         return int.from_bytes(reply.data, "little")

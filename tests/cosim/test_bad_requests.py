@@ -8,13 +8,14 @@ import pytest
 from cocotb.task import resume
 from cocotb.triggers import ClockCycles, RisingEdge
 
+from ni1000.cosim.bench.link import SimulatedLink
 from ni1000.cosim.runner import simulate
 from ni1000.firmware import Driver, LinkError, ModelDoesNotFit, RequestRefused, codec
 from ni1000.golden import integer_mlp
 from ni1000.spec import PRESETS, Status, packets
 from ni1000.spec.image import Shape
 from ni1000.spec.packets import LoadOption, Opcode, Section
-from ni1000.spec.registers import IDENTITY, Register, State
+from ni1000.spec.registers import IDENTITY, Control, Register, State
 from ni1000.spec.words import from_bytes, to_bytes
 from tests import models
 from tests.conftest import core
@@ -228,14 +229,14 @@ def soft_resets(link):
     driver.reset()
     for cycles in range(20, 200, 13):
         resume(start_and_abandon)(link.ports, codec.classify_request(many, Section.MARGIN), cycles)
-        driver.reset()
+        link.write_register(Register.CONTROL, Control.SOFT_RESET)
         *words, trailer = resume(take_answer)(link.ports)
         assert trailer == packets.TRAILER.pack(status=Status.ABORTED, count=len(words) // 2)
         assert words[::2] == results(IMAGE, many)[: (len(words) + 1) // 2]
         assert driver.take_errors() == {Status.ABORTED}
         assert_exact(driver, IMAGE, X)
     resume(start_and_abandon)(link.ports, load(BODY), 90)
-    driver.reset()
+    link.write_register(Register.CONTROL, Control.SOFT_RESET)
     assert resume(take_answer)(link.ports) == [packets.TRAILER.pack(status=Status.ABORTED, count=0)]
     assert send(link, CLASSIFY)[0] == Status.NO_MODEL
     assert_exact(loaded_driver(link, OTHER), OTHER, X)
@@ -266,6 +267,32 @@ def hard_reset(link):
 def test_recovery(scenario, stall):
     """The scenario's assertions fail in the simulator, and are raised again here."""
     simulate(core(SMALL, "verilator"), scenario, stall=stall)
+
+
+class DmaLink(SimulatedLink):
+    """Takes words from the core only when it is told to."""
+
+    def exchange(self, *arguments):
+        self.ports.sink.pause = False
+        return super().exchange(*arguments)
+
+    def discard(self):
+        self.ports.sink.pause = False
+        super().discard()
+        self.ports.sink.pause = True
+
+
+def reset_with_the_answer_stuck(link):
+    driver = loaded_driver(DmaLink(link.ports))
+    link.ports.sink.pause = True
+    resume(start_and_abandon)(link.ports, codec.classify_request(np.tile(X, (50, 1)), 0), 200)
+    driver.reset()
+    assert_exact(driver, IMAGE, X)
+    return driver.take_errors()
+
+
+def test_the_driver_drains_the_answer_that_a_reset_closes():
+    assert simulate(core(SMALL, "verilator"), reset_with_the_answer_stuck) == {Status.ABORTED}
 
 
 def test_every_status_has_a_case():

@@ -28,6 +28,9 @@ class ScriptedLink:
         self.requests.append(request)
         return self.answers.pop(0)
 
+    def discard(self):
+        pass
+
     def read_register(self, address):
         return self.registers[address]
 
