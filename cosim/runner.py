@@ -121,6 +121,8 @@ def _explain_silence(folder: Path, frozen_seconds: float) -> Exception:
     (folder / job.LOG).touch()
     shutil.copyfile(folder / job.LOG, kept)
     reason = f"{first_error(kept)} (see {kept})"
+    if "Can't convert Logic" in reason:
+        reason = f"an output of the core is X or Z; --waves shows which (see {kept})"
     if frozen.exists():
         return SimulationFailed(f"the simulation ended without a result: {reason}")
     return ToolError(f"the simulator did not start: {reason}")

@@ -8,8 +8,22 @@ from ni1000.cli.main import main
 from ni1000.cosim.build import build
 from ni1000.cosim.simulators import find_simulator
 from ni1000.hdl import to_verilog
+from ni1000.spec import Config
 
 ROOT = Path(__file__).resolve().parents[1]
+
+# A core whose datapath is wider in every way than any model that it can hold.
+OVERSIZED = Config(
+    lanes=32,
+    units=4,
+    weights=32,
+    neurons=2,
+    inputs=2,
+    classes=2,
+    output_weights=12,
+    hidden_per_cycle=4,
+    classes_per_cycle=3,
+)
 
 verilog_for = cache(to_verilog)
 

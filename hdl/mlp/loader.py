@@ -57,7 +57,9 @@ class Loader(wiring.Component):
         class_word = layouts.word(packets.MLP_CLASS)(word)
         score_shift = Signal.like(self.score_shift, reset_less=True)
         threshold = Signal.like(self.threshold, reset_less=True)
-        position = Signal(layouts.index(max(config.inputs, config.neurons)))  # within a record
+        position = Signal(
+            layouts.index(max(config.inputs, config.neurons, config.hidden_per_cycle))
+        )  # within a record
         record = Signal(range(max(config.neurons, config.classes)))
 
         def refuse_if(fault: Value) -> None:

@@ -89,6 +89,7 @@ def test_one_changed_operator_is_caught_at_its_stage(
         ("force s_axil_rvalid = 0;", "time-out: register 0x000"),
         ("#200 force m_axis_tvalid = 1;", "the answer runs past"),
         ("#200 begin force m_axis_tvalid = 1; force m_axis_tlast = 1; end", "answer no request"),
+        ("force m_axis_tdata = 32'bx;", "an output of the core is X or Z"),
         ("#200 $finish;", "ended without a result"),
     ],
 )

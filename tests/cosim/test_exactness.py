@@ -11,7 +11,7 @@ from ni1000.spec.image import Shape
 from ni1000.spec.packets import Section
 from ni1000.spec.presets import fit
 from tests import models
-from tests.conftest import core
+from tests.conftest import OVERSIZED, core
 from tests.cosim.scenarios import MODES, run_models
 
 SMALL = PRESETS["small"]
@@ -129,6 +129,10 @@ def test_cores_fitted_to_one_model(rng, shape):
     check(fit(shape), "icarus", [random_case(rng, shape, 8, BOTH_ENDS), extreme_case(shape)])
 
 
+def test_a_datapath_wider_than_the_largest_model(rng):
+    check(OVERSIZED, "icarus", [random_case(rng, Shape(5, 2, 2, 2), 8, BOTH_ENDS)])
+
+
 def classify_with_driver(link, model, samples):
     driver = Driver(link)
     driver.load(model)
@@ -150,6 +154,7 @@ def test_the_driver_answers_as_the_model_does(rng):
         pytest.param(Shape(5, 256, 256, 10), 256, 505, id="the fabric sets the pace"),
         pytest.param(Shape(5, 120, 10, 10), 30, 97, id="the input stream does"),
         pytest.param(Shape(5, 32, 64, 40), 256, 318, id="the output layer does"),
+        pytest.param(Shape(5, 4, 1, 2), 9, 55, id="results come in pairs"),
     ],
 )
 def test_cycle_counts_of_small(rng, shape, cycles, latency):

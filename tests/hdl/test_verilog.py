@@ -10,9 +10,9 @@ from ni1000.cosim.simulators import find_simulator
 from ni1000.spec import PRESETS
 from ni1000.spec.image import Shape
 from ni1000.spec.presets import fit
-from tests.conftest import verilog_for
+from tests.conftest import OVERSIZED, verilog_for
 
-CONFIGS = [PRESETS["small"], PRESETS["tiny"], fit(Shape(3, 1, 1, 2))]
+CONFIGS = [PRESETS["small"], PRESETS["tiny"], fit(Shape(3, 1, 1, 2)), OVERSIZED]
 
 
 def test_only_the_coprocessor_multiplies():
@@ -53,6 +53,7 @@ def test_the_ports():
 @pytest.mark.parametrize("config", CONFIGS)
 def test_the_text_avoids_what_trips_tools(config):
     text = verilog_for(config)
+    assert not re.search(r"always @\*(?! begin\s+if \(\\\$auto)", text), "a block may never wake"
     assert "[-1:0]" not in text, "an empty vector, which Verilog takes for two bits"
     assert not re.search(r"\\\S*\[", text), "a name like x[0], which Yosys confuses with a bit"
     assert not re.search(r"^module [^;]*;\s*endmodule", text, re.M), "an empty module"
