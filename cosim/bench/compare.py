@@ -59,7 +59,8 @@ def compare(link: SimulatedLink, model: Model, x: Integers, keep_stages: bool) -
         timing = link.ports.timing
         results = timing.answer[:-1]
         assert timing.request is not None
-        intervals.extend(np.diff(results[len(results) // 2 :]))
+        # A small model's results come in pairs, so an odd number of gaps would be biased.
+        intervals.extend(np.diff(results)[-2 * (len(results) // 4) :])
         latencies.append(results[0] - timing.request)
         report_progress(len(batch))
     return Comparison(
