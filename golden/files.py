@@ -3,6 +3,7 @@
 import errno
 import os
 import secrets
+import shutil
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,11 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def real_path(path: Path) -> Path:
+    """``path.resolve()``, which in Python 3.11 raises ``RuntimeError`` at a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 def check_writable(path: Path) -> None:
     """Fail now, before long work, if ``write_atomically`` would."""
     if path.is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
-    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    folder = next(parent for parent in real_path(path).parents if parent.exists())
     if not folder.is_dir():
         raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder))
     if not os.access(path if path.exists() else folder, os.W_OK):
@@ -27,11 +33,11 @@ def check_writable(path: Path) -> None:
 def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """A file that replaces ``path`` once it is complete. A failure leaves ``path`` as it was."""
     check_writable(path)
-    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
-        with path.open("wb") as file:
+    if _is_stream(path):
+        with path.open("ab") as file:
             yield file
         return
-    path = path.resolve()
+    path = real_path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
@@ -39,9 +45,17 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether this is a device, a pipe or our standard output, none of which may be replaced."""
+    output = Path("/dev/stdout")
+    return path.exists() and (not path.is_file() or (output.exists() and path.samefile(output)))
 
 
 def read_npz(path: Path, only: Container[str] | None = None) -> dict[str, NDArray[Any]]:

@@ -12,7 +12,7 @@ import numpy as np
 from ni1000.cli.output import Exit, report
 from ni1000.data.dataset import about, read_dataset, read_labelled, read_samples
 from ni1000.data.predictions import to_csv, to_rows
-from ni1000.golden.files import check_writable, write_atomically
+from ni1000.golden.files import check_writable, real_path, write_atomically
 from ni1000.golden.labels import class_indices
 from ni1000.golden.metrics import evaluate
 from ni1000.golden.model_file import load_model, save_model
@@ -96,10 +96,11 @@ def run_cosim(arguments: Namespace) -> Exit:
 
     inputs = [arguments.model, arguments.data, arguments.verilog]
     _check_outputs([arguments.trace, arguments.waves], inputs)
-    model, data = load_model(arguments.model), read_dataset(arguments.data).first(arguments.limit)
+    model, data = load_model(arguments.model), read_dataset(arguments.data)
     with about(arguments.data):
-        x, labels = model.encode(data.samples), data.labels
-        truth = None if labels is None else class_indices(labels, len(x), model.class_names)
+        x, truth = model.encode(data.samples[: arguments.limit]), None
+        if data.labels is not None:
+            truth = class_indices(data.labels, len(data.samples), model.class_names)[: len(x)]
     comparison = cosimulate(
         model,
         x,
@@ -134,9 +135,9 @@ def _report_comparison(
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
     """Refuse, before any work, an output that cannot be written or would destroy another file."""
-    taken = {path.resolve() for path in filter(None, inputs)}
+    taken = {real_path(path) for path in filter(None, inputs)}
     for path in filter(None, outputs):
-        if path.resolve() in taken:
+        if real_path(path) in taken:
             raise ValueError(f"{path} is already one of this command's files: choose another name")
         check_writable(path)
-        taken.add(path.resolve())
+        taken.add(real_path(path))

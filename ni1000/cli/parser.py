@@ -100,8 +100,13 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
         help="hold off both ends of every bus in this share of cycles",
     )
     _seed(parser, "the stalls")
-    add("--trace", type=Path, metavar="FILE.npz", help="save the inputs, weights and RTL stages")
-    add("--waves", type=Path, metavar="FILE.vcd", help="save waveforms")
+    add(
+        "--trace",
+        type=_new_file,
+        metavar="FILE.npz",
+        help="save the inputs, weights and RTL stages",
+    )
+    add("--waves", type=_new_file, metavar="FILE.vcd", help="save waveforms")
 
 
 def _model_and_data(parser: argparse.ArgumentParser) -> None:
@@ -126,7 +131,7 @@ def _output(
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
+        type=Path if metavar == "DIR" else _new_file,
         metavar=metavar,
         help=summary,
         required=required,
@@ -156,6 +161,12 @@ def _seed(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument(
         "--seed", type=int, default=0, metavar="S", help=f"seeds {what} (default: %(default)s)"
     )
+
+
+def _new_file(text: str) -> Path:
+    if text == "-" or text.endswith("/"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not the name of a file")
+    return Path(text)
 
 
 def _positive(text: str) -> int:

@@ -18,9 +18,6 @@ class Dataset:
     samples: NDArray[Any]
     labels: NDArray[Any] | None
 
-    def first(self, count: int | None) -> "Dataset":
-        return Dataset(self.samples[:count], None if self.labels is None else self.labels[:count])
-
 
 @contextmanager
 def about(path: Path) -> Iterator[None]:

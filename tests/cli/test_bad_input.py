@@ -54,6 +54,7 @@ CASES = [
     ("eval m.npz twice.npz", "both 'x' and 'X'"),
     ("train holes.npz -o new", "index [3, 0] of the samples is nan"),
     ("train d.npz -o d.npz", "already one of this command's files"),
+    ("train d.npz -o folder/", "not the name of a file"),
     ("train d.npz -o .", "Is a directory"),
     ("train d.npz -o d.npz/new", "Not a directory"),
     ("train d.npz -o new --bits 9", "bits is 9, but must be from 3 to 8"),

@@ -105,6 +105,14 @@ def test_a_reader_that_leaves_early_causes_no_traceback(model):
     assert process.returncode == 141
 
 
+def test_output_to_a_redirected_standard_output_keeps_what_it_held(model):
+    Path("log").write_text("earlier\n")
+    with Path("log").open("a") as log:
+        arguments = ["predict", "m.npz", "d.npz", "-o", "/dev/stdout"]
+        subprocess.run([sys.executable, "-m", "ni1000", *arguments], stdout=log, check=True)
+    assert Path("log").read_text().startswith("earlier\nlabel,")
+
+
 def test_demo(ni1000, tmp_path):
     status, out, _ = ni1000("demo", "-o", tmp_path, "--json")
     found = json.loads(out)

@@ -42,6 +42,13 @@ def test_the_report_and_the_trace(ni1000, model):
         np.testing.assert_array_equal(trace[stage], values)
 
 
+def test_a_limit_may_leave_only_labels_that_the_model_lacks(ni1000, model):
+    data = np.load("d.npz")
+    np.savez("new.npz", x=data["x"], y=["other", *data["y"][1:]])
+    status, out, _ = ni1000("cosim", "m.npz", "new.npz", "--limit", 1, "--json")
+    assert (status, json.loads(out)["accuracy"]) == (0, 0)
+
+
 def test_stalls_slow_the_answers_and_change_none(ni1000, model):
     np.savez("d.npz", x=np.load("d.npz")["x"])
     free, stalled = (

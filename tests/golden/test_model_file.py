@@ -92,6 +92,12 @@ def test_an_interrupted_write_leaves_the_old_file(path):
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_a_private_file_stays_private(model, path):
+    path.chmod(0o600)
+    save_model(model, path)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_links_and_pipes_are_written_through(tmp_path):
     (tmp_path / "link").symlink_to("target")
     os.mkfifo(tmp_path / "pipe")
