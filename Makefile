@@ -23,7 +23,7 @@ test: $(READY) ## Run the tests
 accept: $(READY) ## Run the slow checks; those on real data need ../shared/data
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m accept $(ARGS)
 
-verilog: $(READY) ## Write build/ni1000.v [PRESET=tiny|small|full]
+verilog: $(READY) ## Write build/ni1000.v [PRESET=...]
 	$(BIN)/ni1000 verilog --preset "$(PRESET)" -o "$(OUT)" $(ARGS)
 
 cosim: $(READY) ## Co-simulate: MODEL=model.npz DATA=data.npz [PRESET=...] [ARGS=...]
