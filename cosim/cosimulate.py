@@ -7,6 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ni1000.cosim.bench.compare import Comparison, compare
+from ni1000.cosim.bench.teach import Course
 from ni1000.cosim.build import build
 from ni1000.cosim.errors import VerilogRejected
 from ni1000.cosim.runner import simulate
@@ -28,13 +29,17 @@ def cosimulate(
     x: Integers,
     core: Config | Path,
     *,
+    course: Course | None = None,
     simulator: str = "verilator",
     stall: float = 0.0,
     seed: int = 0,
     trace: Path | None = None,
     waves: Path | None = None,
 ) -> Comparison:
-    """Run the vectors ``x`` through a core: a configuration to generate, or a Verilog file."""
+    """Run the vectors ``x`` through a core: a configuration to generate, or a Verilog file.
+
+    With a ``course``, the core learns that first.
+    """
     if not 0 <= stall <= MAX_STALL:
         raise ValueError(f"stall is {stall}, but must be a fraction from 0 to {MAX_STALL}")
     if isinstance(core, Config):
@@ -46,22 +51,25 @@ def cosimulate(
         if isinstance(core, Config):
             raise
         raise ValueError(f"{core}: {error}") from error
-    log.info("Simulating %d samples", len(x))
-    with tqdm(total=len(x), unit="sample", leave=False, disable=None) as bar:
+    total = len(x) + (course.work(model) if course else 0)
+    log.info("Simulating %d samples", total)
+    with tqdm(total=total, unit="sample", leave=False, disable=None) as bar:
         comparison = simulate(
             compiled,
             compare,
             model,
             x,
             trace is not None,
+            course,
             stall=stall,
             seed=seed,
             waves=waves,
             on_progress=lambda done: bar.update(done - bar.n),
         )
     if trace is not None:
+        image = (comparison.learned.model if comparison.learned else model).image
         # Wide enough that a user's own w - x cannot wrap.
-        sent = {"x": x.astype(np.int32), "w": model.image.weights.astype(np.int32)}
+        sent = {"x": x.astype(np.int32), "w": image.weights.astype(np.int32)}
         with write_atomically(trace) as file:
             np.savez(file, allow_pickle=False, **sent, **comparison.rtl)
     return comparison

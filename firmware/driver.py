@@ -1,4 +1,6 @@
-"""Loading models into a core, and classifying with it."""
+"""Loading models into a core, classifying and learning with it, and reading it back."""
+
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -10,17 +12,23 @@ from ni1000.firmware.errors import (
     ProtocolError,
 )
 from ni1000.firmware.link import Link
-from ni1000.golden.integer_mlp import Stages
-from ni1000.golden.model import Answers, Model, concatenate, to_answers
+from ni1000.golden.kinds import prototypes_of
+from ni1000.golden.labels import class_indices, extend_classes
+from ni1000.golden.learning import check_lessons
+from ni1000.golden.model import Answers, Lessons, Model, to_answers, to_lessons
+from ni1000.golden.stages import Stages, concatenate
 from ni1000.spec import packets
 from ni1000.spec.config import Config
 from ni1000.spec.formats import Integers
-from ni1000.spec.packets import PROTOCOL_VERSION, Section, Status, Verdict
+from ni1000.spec.image import Shape
+from ni1000.spec.packets import KINDS, PROTOCOL_VERSION, LearnOption, Section, Status, Verdict
 from ni1000.spec.presets import explain_misfit
+from ni1000.spec.prototype_image import PrototypeImage, image_words
 from ni1000.spec.registers import GEOMETRY, IDENTITY, Control, Register, State
-from ni1000.spec.words import WORD_BYTES, words_for
+from ni1000.spec.words import WORD_BYTES, to_bytes, words_for
 
 RESET_POLLS = 1000
+WINDOW_WORDS = 2
 
 
 class Driver:
@@ -30,7 +38,9 @@ class Driver:
 
     def __init__(self, link: Link) -> None:
         self._link = link
-        self._model: Model | None = None
+        self._model: Model | None = None  # as it was loaded
+        self._names: tuple[str, ...] = ()
+        self._known_shape: Shape | None = None  # learning changes it, so the core has to say
         identity = link.read_register(Register.IDENTITY)
         if identity != IDENTITY:
             raise ProtocolError(
@@ -42,8 +52,10 @@ class Driver:
                 f"the core speaks protocol {version}, but this driver speaks {PROTOCOL_VERSION}"
             )
         geometry = {name: link.read_register(address) for name, address in GEOMETRY.items()}
+        kinds = link.read_register(Register.MODES)
+        modes = tuple(name for name, kind in KINDS.items() if kinds >> kind & 1)
         try:
-            self.config = Config(**geometry)
+            self.config = Config(**geometry, modes=modes)
         except ValueError as error:
             raise ProtocolError(f"the core reports an impossible geometry: {error}") from error
 
@@ -54,23 +66,56 @@ class Driver:
         body_words = self._body_words(at_least=words_for(model.image.shape.inputs))
         self._model = None
         for request in codec.load_requests(model.image.encode(), body_words):
-            self._exchange(request, vectors=0, words_each=0)
+            self._exchange(request, vectors=0, length=0)
         if not self._link.read_register(Register.STATUS) & State.LOADED:
             raise ProtocolError("the core took the whole model, but does not report it as loaded")
-        self._model = model
+        self._model, self._names, self._known_shape = model, model.class_names, model.image.shape
 
     def classify(
-        self, samples: ArrayLike, *, margins: bool = True, scores: bool = False
+        self, samples: ArrayLike, *, details: bool = True, scores: bool = False
     ) -> Answers:
         """Classify any number of samples with the loaded model, its front end included."""
-        model = self._loaded()
-        sections = Section(Section.MARGIN * bool(margins) | Section.SCORES * bool(scores))
-        stages = self._stages(model.encode(samples), sections)
-        if (stages["class"] >= len(model.class_names)).any() or (
-            stages["verdict"] > max(Verdict)
-        ).any():
+        shape = self._shape()
+        wanted = Section.DETAILS * bool(details) | Section.SCORES * bool(scores)
+        stages = self._stages(self._loaded().encode(samples), codec.all_sections(shape) & wanted)
+        if (stages["class"] >= shape.classes).any() or (stages["verdict"] > max(Verdict)).any():
             raise ProtocolError("the core answered with a class or verdict that does not exist")
-        return to_answers(model, stages)
+        return to_answers(self._names, stages)
+
+    def learn(self, samples: ArrayLike, labels: ArrayLike | None) -> Lessons:
+        """Learn each sample in turn, in the core.
+
+        A new label adds a class. With ``None`` for the labels, the samples are counter-examples.
+        """
+        x = self._lesson_vectors(samples)
+        names, indices = extend_classes(labels, len(x), self._names)
+        if len(names) > self.config.classes:
+            raise ModelDoesNotFit(
+                f"these labels would make {len(names)} classes, "
+                f"but the core has {self.config.classes}"
+            )
+        self._names = names
+        return to_lessons(self._teach(x, indices, LearnOption(0)))
+
+    def count(self, samples: ArrayLike, labels: ArrayLike, *, restart: bool = False) -> None:
+        """Add each sample to the counts of its class's prototypes that it fires, in the core."""
+        x = self._lesson_vectors(samples)
+        options = LearnOption(LearnOption.COUNT | LearnOption.RESTART * bool(restart))
+        self._teach(x, class_indices(labels, len(x), self._names), options)
+
+    def read_back(self) -> Model:
+        """The model that the core holds now, with all that it has learned."""
+        prototypes_of(self._loaded().image)
+        total, step = image_words(self._shape()), self._body_words(at_least=WINDOW_WORDS)
+        pieces = []
+        for skip in range(0, total, step):
+            words = min(step, total - skip)
+            pieces.append(to_bytes(self._exchange(codec.save_request(skip, words), 0, words)))
+        try:
+            image = PrototypeImage.decode(b"".join(pieces))
+            return replace(self._loaded(), class_names=self._names, image=image)
+        except ValueError as error:
+            raise ProtocolError(f"the core sent a damaged model: {error}") from error
 
     def take_errors(self) -> set[Status]:
         """The errors that the core has recorded since the last call, which it then forgets."""
@@ -91,21 +136,55 @@ class Driver:
 
     def _stages(self, x: Integers, sections: Section) -> Stages:
         """What the core reports for these integer vectors. The scoreboard reads this."""
-        shape = self._loaded().image.shape
+        shape = self._shape()
         shape.check_inputs(x)
-        vector_words, words_each = words_for(shape.inputs), codec.answer_words(shape, sections)
-        step = self._body_words(at_least=vector_words) // vector_words
-        blocks = []
-        for start in range(0, max(len(x), 1), step):
-            batch = x[start : start + step]
-            words = self._exchange(codec.classify_request(batch, sections), len(batch), words_each)
+        words_each, blocks = codec.answer_words(shape, sections), []
+        for batch in self._batches(len(x), words_for(shape.inputs)):
+            request, vectors = codec.classify_request(x[batch], sections), len(x[batch])
+            words = self._exchange(request, vectors, vectors * words_each)
             blocks.append(codec.decode_stages(words, shape, sections))
         return concatenate(blocks)
+
+    def _teach(self, x: Integers, labels: Integers, options: LearnOption) -> Stages:
+        check_lessons(self._loaded().image.shape, x, labels)
+        self._known_shape, blocks = None, []
+        for batch in self._batches(len(x), 1 + words_for(x.shape[1])):
+            request, vectors = codec.learn_request(x[batch], labels[batch], options), len(x[batch])
+            blocks.append(codec.decode_lessons(self._exchange(request, vectors, vectors)))
+            options &= ~LearnOption.RESTART
+        return concatenate(blocks)
+
+    def _lesson_vectors(self, samples: ArrayLike) -> Integers:
+        prototypes_of(self._loaded().image)
+        self._shape()
+        return self._loaded().encode(samples)
 
     def _loaded(self) -> Model:
         if self._model is None:
             raise DriverError("no model is loaded: call load() first")
         return self._model
+
+    def _shape(self) -> Shape:
+        """The shape of the model in the core. This also drops names that it never learned."""
+        loaded = self._loaded().image.shape
+        if self._known_shape is None:
+            neurons = self._link.read_register(Register.MODEL_NEURONS)
+            classes = self._link.read_register(Register.MODEL_CLASSES)
+            if not (
+                loaded.neurons <= neurons <= self.config.neurons
+                and loaded.classes <= classes <= len(self._names)
+            ):
+                raise ProtocolError(
+                    f"the core has {neurons} prototypes and {classes} classes, "
+                    "which cannot have come from this driver's model"
+                )
+            self._known_shape = replace(loaded, neurons=neurons, classes=classes)
+            self._names = self._names[:classes]
+        return self._known_shape
+
+    def _batches(self, vectors: int, words_each: int) -> list[slice]:
+        step = self._body_words(at_least=words_each) // words_each
+        return [slice(start, start + step) for start in range(0, max(vectors, 1), step)]
 
     def _body_words(self, at_least: int) -> int:
         words = self._link.max_request // WORD_BYTES - packets.HEADER_WORDS
@@ -113,10 +192,10 @@ class Driver:
             needed = (packets.HEADER_WORDS + at_least) * WORD_BYTES
             raise ValueError(
                 f"the link's max_request is {self._link.max_request} bytes, "
-                f"but one vector of this model needs {needed}"
+                f"but the shortest request for this needs {needed}"
             )
         return min(words, packets.COUNT.max)
 
-    def _exchange(self, request: bytes, vectors: int, words_each: int) -> Integers:
-        answer = self._link.exchange(request, (vectors * words_each + 1) * WORD_BYTES)
-        return codec.open_answer(answer, vectors, words_each)
+    def _exchange(self, request: bytes, vectors: int, length: int) -> Integers:
+        answer = self._link.exchange(request, (length + 1) * WORD_BYTES)
+        return codec.open_answer(answer, vectors, length)

@@ -18,7 +18,7 @@ def city_block(x: NDArray[Any], w: NDArray[Any]) -> NDArray[Any]:
     element, total = (np.int16, np.int32) if integer else (np.float64, np.float64)
     w = w.astype(element)
     distances = np.empty((len(x), len(w)), np.int64 if integer else np.float64)
-    step = max(1, BLOCK_ELEMENTS // w.size)
+    step = max(1, BLOCK_ELEMENTS // max(w.size, 1))
     for start in range(0, len(x), step):
         difference = w - x[start : start + step, None, :].astype(element)
         distances[start : start + step] = np.abs(difference, out=difference).sum(2, dtype=total)

@@ -7,33 +7,14 @@ the same name in the hardware. Every right shift rounds towards minus infinity.
 import numpy as np
 
 from ni1000.golden.distance import minus_and_plus
+from ni1000.golden.rounding import narrow, saturate
+from ni1000.golden.stages import Stages
 from ni1000.spec import formats
-from ni1000.spec.formats import Format, Integers
-from ni1000.spec.image import Image
+from ni1000.spec.formats import Integers
+from ni1000.spec.mlp_image import MlpImage
 from ni1000.spec.packets import Verdict
 
-# Named arrays in the order of their computation, each with one row a sample.
-Stages = dict[str, Integers]
-
-# What the second axis counts, in the stages that have one.
-COLUMNS = {
-    "minus": "neuron",
-    "plus": "neuron",
-    "hidden": "neuron",
-    "sums": "class",
-    "scores": "class",
-}
-
 _TABLE = formats.sigmoid_table()
-
-
-def saturate(values: Integers, into: Format) -> Integers:
-    return np.clip(values, into.min, into.max)
-
-
-def narrow(values: Integers, shift: Integers | int, into: Format) -> Integers:
-    """Shift right, then saturate."""
-    return saturate(values >> shift, into)
 
 
 def apply_gain(squares: Integers, gain: Integers, shift: Integers, bias: Integers) -> Integers:
@@ -55,7 +36,7 @@ def decide(sums: Integers, threshold: int) -> Stages:
     return {"class": sums.argmax(axis=1), "margin": margin, "verdict": verdict}
 
 
-def stages(image: Image, x: Integers) -> Stages:
+def stages(image: MlpImage, x: Integers) -> Stages:
     """Everything that the core can report about each row of ``x``."""
     image.shape.check_inputs(x)
     minus, plus = minus_and_plus(x, image.weights.astype(np.int64))

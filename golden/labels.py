@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ni1000.spec.formats import Integers
-
-UNKNOWN = -1
+from ni1000.spec.packets import NONE
 
 
 def index_labels(labels: ArrayLike, samples: int) -> tuple[tuple[str, ...], Integers]:
@@ -30,14 +29,28 @@ def index_labels(labels: ArrayLike, samples: int) -> tuple[tuple[str, ...], Inte
 
 
 def class_indices(labels: ArrayLike, samples: int, classes: Sequence[str]) -> Integers:
-    """Each label's index in ``classes``, or ``UNKNOWN``. At least one must be known."""
+    """Each label's index in ``classes``, or ``NONE``. At least one must be known."""
     names, indices = index_labels(labels, samples)
     position = {name: index for index, name in enumerate(classes)}
-    if position.keys().isdisjoint(names):
+    if names and position.keys().isdisjoint(names):
         raise ValueError(
             f"no label ({_some(names)}) is one of the model's classes ({_some(classes)})"
         )
-    return np.array([position.get(name, UNKNOWN) for name in names])[indices]
+    return np.array([position.get(name, NONE) for name in names], np.int64)[indices]
+
+
+def extend_classes(
+    labels: ArrayLike | None, samples: int, classes: Sequence[str]
+) -> tuple[tuple[str, ...], Integers]:
+    """``classes`` and then the new names as they first appear, and each label's index in that.
+
+    With no labels, every index is ``NONE``.
+    """
+    if labels is None:
+        return tuple(classes), np.full(samples, NONE)
+    names, indices = index_labels(labels, samples)
+    extended = tuple(dict.fromkeys([*classes, *(names[index] for index in indices)]))
+    return extended, class_indices(labels, samples, extended)
 
 
 def _name(value: Any) -> str:

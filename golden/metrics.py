@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ni1000.golden.labels import UNKNOWN, class_indices
+from ni1000.golden.labels import class_indices
 from ni1000.golden.model import Model
 from ni1000.spec.formats import Integers
-from ni1000.spec.packets import Verdict
+from ni1000.spec.packets import NONE, Verdict
 
 ERROR_COST = 10  # in rejections
 
@@ -30,7 +30,7 @@ def measure(classes: Integers, verdicts: Integers, truth: Integers) -> Evaluatio
         accuracy=float(right.mean()),
         rejected=float(rejected.mean()),
         fom=float(100 - 100 * (rejected.sum() + ERROR_COST * wrong.sum()) / len(truth)),
-        unknown_labels=int((truth == UNKNOWN).sum()),
+        unknown_labels=int((truth == NONE).sum()),
     )
 
 

@@ -1,18 +1,19 @@
-"""A trained classifier: a front end, class names and the image that the core runs."""
+"""A classifier: a front end, class names and the image that the core runs."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ni1000.golden import integer_mlp
+from ni1000.golden import learning
 from ni1000.golden.front_end import FrontEnd
-from ni1000.golden.integer_mlp import Stages
-from ni1000.spec.formats import Integers
-from ni1000.spec.image import Image
-
-BLOCK_ACTIVATIONS = 1 << 20
-ANSWER_STAGES = ("class", "verdict", "margin", "scores")
+from ni1000.golden.kinds import Image, answer_stages, kind_named, prototypes_of
+from ni1000.golden.labels import class_indices, extend_classes
+from ni1000.golden.stages import Stages
+from ni1000.spec.formats import DEFAULT_BITS, Integers
+from ni1000.spec.image import MAX_NEURONS, Shape
+from ni1000.spec.words import check_range
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,11 +25,23 @@ class Answers:
     verdicts: Integers
     margins: Integers | None
     scores: Integers | None
+    distances: Integers | None
+    prototypes: Integers | None
+    prototype_classes: Integers | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lessons:
+    """What came of learning each of a batch of samples."""
+
+    shrunk: Integers
+    committed: NDArray[np.bool_]
+    full: NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """A trained classifier, from ``train`` or ``load_model``."""
+    """A classifier, from ``train``, ``blank_model`` or ``load_model``."""
 
     front_end: FrontEnd
     class_names: tuple[str, ...]
@@ -43,35 +56,75 @@ class Model:
         if not len(set(self.class_names)) == len(self.class_names) == shape.classes:
             raise ValueError(f"the model needs {shape.classes} distinct class names")
 
+    @property
+    def kind(self) -> str:
+        return self.image.shape.kind.name.lower()
+
     def encode(self, samples: ArrayLike) -> Integers:
         """The integer vectors that the core takes for these samples: samples x inputs."""
         return self.front_end.encode(samples, self.image.bits)
 
     def classify(self, samples: ArrayLike) -> Answers:
         """Classify with the integer model, exactly as the core does."""
-        return to_answers(self, answer_stages(self.image, self.encode(samples)))
+        return to_answers(self.class_names, answer_stages(self.image, self.encode(samples)))
+
+    def learn(
+        self, samples: ArrayLike, labels: ArrayLike | None, *, capacity: int = MAX_NEURONS
+    ) -> tuple["Model", Lessons]:
+        """The model after learning, exactly as in a core that holds ``capacity`` prototypes.
+
+        A new label adds a class. With ``None`` for the labels, the samples are counter-examples.
+        """
+        image, x = prototypes_of(self.image), self.encode(samples)
+        check_range("capacity", capacity, 0, MAX_NEURONS)
+        names, indices = extend_classes(labels, len(x), self.class_names)
+        image, lessons = learning.learn(image, x, indices, capacity)
+        return replace(self, class_names=names, image=image), to_lessons(lessons)
+
+    def count(self, samples: ArrayLike, labels: ArrayLike, *, restart: bool = False) -> "Model":
+        """The model after a counting pass, exactly as in a core."""
+        image, x = prototypes_of(self.image), self.encode(samples)
+        indices = class_indices(labels, len(x), self.class_names)
+        return replace(self, image=learning.count(image, x, indices, restart)[0])
 
 
-def to_answers(model: Model, stages: Stages) -> Answers:
+def blank_model(
+    inputs: int,
+    class_names: Sequence[object],
+    *,
+    kind: str = "rce",
+    bits: int = DEFAULT_BITS,
+    neighbours: int = 1,
+    min_radius: int = learning.DEFAULT_MIN_RADIUS,
+    max_radius: int | None = None,
+) -> Model:
+    """A model with no prototypes, for samples that are on the core's scale already."""
+    names, _ = extend_classes(np.asarray(class_names), len(class_names), ())
+    if not kind_named(kind).has_prototypes:
+        raise ValueError(f"a model of kind {kind} cannot start blank, as it does not learn")
+    shape = Shape(bits, inputs, 0, len(class_names), kind_named(kind), neighbours)
+    front_end = FrontEnd(
+        features="raw", sample_shape=(inputs,), offset=np.zeros(inputs), scale=np.ones(inputs)
+    )
+    largest = shape.radius_limit if max_radius is None else max_radius
+    image = learning.blank_image(shape, min_radius, largest)
+    return Model(front_end=front_end, class_names=names, image=image)
+
+
+def to_answers(class_names: Sequence[str], stages: Stages) -> Answers:
     return Answers(
-        labels=np.array(model.class_names)[stages["class"]],
+        labels=np.array(class_names)[stages["class"]],
         classes=stages["class"],
         verdicts=stages["verdict"],
         margins=stages.get("margin"),
         scores=stages.get("scores"),
+        distances=stages.get("distances"),
+        prototypes=stages.get("prototypes"),
+        prototype_classes=stages.get("prototype_classes"),
     )
 
 
-def answer_stages(image: Image, x: Integers) -> Stages:
-    """The integer model's last stages, without holding every sample's distances at once."""
-    step = max(1, BLOCK_ACTIVATIONS // image.shape.neurons)
-    blocks = []
-    for start in range(0, max(len(x), 1), step):
-        stages = integer_mlp.stages(image, x[start : start + step])
-        blocks.append({name: stages[name] for name in ANSWER_STAGES})
-    return concatenate(blocks)
-
-
-def concatenate(blocks: list[Stages]) -> Stages:
-    """One batch from several."""
-    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+def to_lessons(stages: Stages) -> Lessons:
+    return Lessons(
+        shrunk=stages["changed"], committed=stages["committed"] != 0, full=stages["full"] != 0
+    )

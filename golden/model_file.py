@@ -1,6 +1,7 @@
 """The model file: an ``.npz`` archive of plain arrays. docs/model-file.md lists them."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +11,29 @@ from numpy.typing import NDArray
 from ni1000.golden.files import read_npz, write_atomically
 from ni1000.golden.front_end import FrontEnd
 from ni1000.golden.model import Model
-from ni1000.spec.image import Image
+from ni1000.spec.mlp_image import MlpImage
+from ni1000.spec.packets import KINDS, Kind
+from ni1000.spec.prototype_image import PrototypeImage
 
 FORMAT = "ni1000 model"
 VERSION = 1
-KIND = "cityblock"
 
-_IMAGE_NUMBERS = ("bits", "score_shift", "threshold")
-_IMAGE_ARRAYS = {
+# Each field of an image, with its dimensions and the type that it is saved in.
+_NUMBER = (0, np.int64)
+_MLP_FIELDS = {
+    **dict.fromkeys(("bits", "score_shift", "threshold"), _NUMBER),
     "weights": (2, np.int8),
     "gain": (1, np.int16),
     "shift": (1, np.int8),
     "bias": (1, np.int16),
     "output_weights": (2, np.int8),
     "output_bias": (1, np.int32),
+}
+_PROTOTYPE_FIELDS = {
+    **dict.fromkeys(("bits", "neighbours", "min_radius", "max_radius"), _NUMBER),
+    **dict.fromkeys(("new_decay", "decay_shift"), _NUMBER),
+    "weights": (2, np.int8),
+    **dict.fromkeys(("label", "radius", "count", "decay"), (1, np.int32)),
 }
 
 
@@ -33,15 +43,15 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
-        "kind": KIND,
+        "kind": model.kind,
         "class_names": model.class_names,
         "features": front_end.features,
         "sample_shape": front_end.sample_shape,
         "offset": front_end.offset,
         "scale": front_end.scale,
     }
-    arrays |= {name: getattr(image, name) for name in _IMAGE_NUMBERS}
-    arrays |= {name: getattr(image, name).astype(to) for name, (_, to) in _IMAGE_ARRAYS.items()}
+    for name, (_, saved) in _fields(image.shape.kind).items():
+        arrays[name] = np.asarray(getattr(image, name), saved)
     with write_atomically(Path(path)) as file:
         np.savez(file, **arrays)
 
@@ -56,8 +66,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         kind = _take(arrays, "kind", 0, "U").item() if version <= VERSION else None
         if version < 1:
             raise ValueError(f"its version is {version}")
-        if kind == KIND:
-            return _build(arrays)
+        if kind in KINDS:
+            return _build(arrays, KINDS[kind])
     except ValueError as error:
         raise ValueError(f"{path} is damaged: {error}") from error
     if version > VERSION:
@@ -68,9 +78,16 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     raise ValueError(f"{path} holds a model of kind {kind!r}, which this ni1000 does not know")
 
 
-def _build(arrays: dict[str, NDArray[Any]]) -> Model:
-    image = {name: _take(arrays, name, 0, "iu").item() for name in _IMAGE_NUMBERS}
-    image |= {name: _take(arrays, name, ndim, "iu") for name, (ndim, _) in _IMAGE_ARRAYS.items()}
+def _fields(kind: Kind) -> Mapping[str, tuple[int, type]]:
+    return _PROTOTYPE_FIELDS if kind.has_prototypes else _MLP_FIELDS
+
+
+def _build(arrays: dict[str, NDArray[Any]], kind: Kind) -> Model:
+    names = tuple(_take(arrays, "class_names", 1, "U").tolist())
+    fields: dict[str, Any] = {}
+    for name, (ndim, _) in _fields(kind).items():
+        values = _take(arrays, name, ndim, "iu")
+        fields[name] = values if ndim else values.item()
     return Model(
         front_end=FrontEnd(
             features=_take(arrays, "features", 0, "U").item(),
@@ -78,8 +95,12 @@ def _build(arrays: dict[str, NDArray[Any]]) -> Model:
             offset=_take(arrays, "offset", 1, "f"),
             scale=_take(arrays, "scale", 1, "f"),
         ),
-        class_names=tuple(_take(arrays, "class_names", 1, "U").tolist()),
-        image=Image(**image),
+        class_names=names,
+        image=(
+            PrototypeImage(kind=kind, classes=len(names), **fields)
+            if kind.has_prototypes
+            else MlpImage(**fields)
+        ),
     )
 
 

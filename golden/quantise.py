@@ -5,7 +5,7 @@ import numpy as np
 from ni1000.golden.float_mlp import FloatMlp, Floats
 from ni1000.spec import formats
 from ni1000.spec.formats import Format, Integers
-from ni1000.spec.image import Image
+from ni1000.spec.mlp_image import MlpImage
 
 # With a shift of 0, one step of GAIN is worth 2**_GAIN_STEP, and one of OUTPUT_WEIGHT
 # 2**_OUTPUT_STEP. Each further shift halves the step.
@@ -13,7 +13,7 @@ _GAIN_STEP = formats.PRESHIFT - formats.GAIN.fraction - formats.BIAS.fraction
 _OUTPUT_STEP = formats.SIGMOID_OUTPUT.fraction - formats.SIGMOID_INPUT.fraction
 
 
-def quantise(net: FloatMlp, bits: int) -> Image:
+def quantise(net: FloatMlp, bits: int) -> MlpImage:
     """Round a net whose first-layer weights are integers already. It rejects nothing."""
     gain = np.full(len(net.bias), 1 / (4 * net.weights.shape[1])) if net.gain is None else net.gain
     gain = gain / 2.0**_GAIN_STEP
@@ -24,7 +24,7 @@ def quantise(net: FloatMlp, bits: int) -> Image:
         _headroom(np.abs(output_weights).max(), formats.OUTPUT_WEIGHT, formats.SCORE_SHIFT).item(),
         _headroom(np.abs(output_bias).max(), formats.OUTPUT_BIAS, formats.SCORE_SHIFT).item(),
     )
-    return Image(
+    return MlpImage(
         bits=bits,
         weights=net.weights.astype(np.int8),
         gain=_round(gain * 2.0**shift, formats.GAIN),
@@ -38,7 +38,7 @@ def quantise(net: FloatMlp, bits: int) -> Image:
     )
 
 
-def dequantise(image: Image) -> FloatMlp:
+def dequantise(image: MlpImage) -> FloatMlp:
     """The real numbers that an image's integers stand for."""
     return FloatMlp(
         weights=image.weights.astype(np.int64),

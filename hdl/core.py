@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, ResetInserter
+from amaranth import Cat, Module, ResetInserter
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
@@ -10,13 +10,14 @@ from ni1000.hdl import layouts
 from ni1000.hdl.blocks.skid_buffer import SkidBuffer
 from ni1000.hdl.bus.axi import AXI_LITE, AXI_STREAM
 from ni1000.hdl.bus.registers import Registers
-from ni1000.hdl.fabric.fabric import Fabric
-from ni1000.hdl.mlp.coprocessor import Coprocessor
+from ni1000.hdl.datapath import Datapath
 from ni1000.hdl.protocol.classify import ClassifyHandler
 from ni1000.hdl.protocol.decoder import Decoder
+from ni1000.hdl.protocol.learn import LearnHandler
 from ni1000.hdl.protocol.load import LoadHandler
 from ni1000.hdl.protocol.model_state import ModelState
 from ni1000.hdl.protocol.packer import Packer
+from ni1000.hdl.protocol.save import SaveHandler
 from ni1000.spec.config import Config
 from ni1000.spec.packets import Opcode
 
@@ -46,34 +47,37 @@ class Core(wiring.Component):
         m.submodules.packer = packer = Packer()
         m.submodules.answers = answers = SkidBuffer(layouts.BEAT)
 
-        requests, decoder = SkidBuffer(layouts.BEAT), Decoder([Opcode.LOAD, Opcode.CLASSIFY])
+        datapath, requests = Datapath(config), SkidBuffer(layouts.BEAT)
         load, classify = LoadHandler(config), ClassifyHandler(config)
+        handlers: dict[Opcode, Any] = {Opcode.LOAD: load, Opcode.CLASSIFY: classify}
+        connect(m, classify.inputs, datapath.inputs)
+        if config.has_prototypes:
+            handlers |= self._prototype_handlers(m, model, datapath, packer)
+        decoder = Decoder(list(handlers))
+
         soft_reset = ResetInserter(packer.resetting)
         m.submodules.requests = soft_reset(requests)
         m.submodules.decoder = soft_reset(decoder)
-        m.submodules.load = soft_reset(load)
-        m.submodules.classify = soft_reset(classify)
-
-        fabric, mlp = Fabric(config), Coprocessor(config)
-        restart = ResetInserter(packer.resetting | load.replace.valid | classify.restart)
-        m.submodules.fabric = restart(fabric)
-        m.submodules.mlp = restart(mlp)
+        for (opcode, handler), request in zip(handlers.items(), decoder.handlers, strict=True):
+            m.submodules[opcode.name.lower()] = soft_reset(handler)
+            connect(m, request, handler.request)
+        # A load can span requests, and must leave the datapath alone until its shape is accepted.
+        starts = Cat(other.request.start for other in handlers.values() if other is not load)
+        restart = packer.resetting | load.replace.valid | starts.any()
+        m.submodules.datapath = ResetInserter(restart)(datapath)
 
         connect(m, flipped(self.s_axil), registers.bus)
         connect(m, requests.o, decoder.i)
-        connect(m, decoder.handlers[0], load.request)
-        connect(m, decoder.handlers[1], classify.request)
         connect(m, load.replace, model.replace)
-        connect(m, load.image, mlp.image)
-        connect(m, mlp.weights, fabric.weights)
-        connect(m, classify.inputs, fabric.inputs)
-        connect(m, fabric.o, mlp.i)
-        connect(m, mlp.o, packer.i)
+        connect(m, load.image, datapath.image)
+        connect(m, datapath.taught, model.taught)
+        connect(m, datapath.o, packer.i)
         connect(m, decoder.outcome, packer.outcome)
         connect(m, packer.o, answers.i)
         connect(m, packer.closed, registers.closed)
 
-        m.d.comb += [part.shape.eq(model.shape) for part in (classify, fabric, mlp)]
+        m.d.comb += [part.shape.eq(model.shape) for part in (classify, datapath, registers)]
+        m.d.comb += [part.free.eq(model.free) for part in (datapath, registers)]
         m.d.comb += [
             requests.i.payload.data.eq(self.s_axis.tdata),
             requests.i.payload.last.eq(self.s_axis.tlast),
@@ -84,14 +88,13 @@ class Core(wiring.Component):
             self.m_axis.tvalid.eq(answers.o.valid),
             answers.o.ready.eq(self.m_axis.tready),
             model.commit.eq(load.commit),
-            load.progress.eq(mlp.progress),
-            load.intake.eq(fabric.intake),
-            classify.intake.eq(fabric.intake),
+            model.stored.eq(datapath.stored),
+            load.progress.eq(datapath.progress),
+            load.intake.eq(datapath.intake),
+            classify.intake.eq(datapath.intake),
             classify.loaded.eq(model.loaded),
             classify.answered.eq(packer.answered),
-            mlp.sections.eq(classify.sections),
-            mlp.claim.eq(fabric.claim),
-            fabric.room.eq(mlp.room),
+            datapath.sections.eq(classify.sections),
             packer.opened.eq(decoder.opened),
             packer.soft_reset.eq(registers.soft_reset),
             registers.loaded.eq(model.loaded),
@@ -100,3 +103,21 @@ class Core(wiring.Component):
             registers.answered.eq(packer.answered),
         ]
         return m
+
+    def _prototype_handlers(
+        self, m: Module, model: ModelState, datapath: Datapath, packer: Packer
+    ) -> dict[Opcode, Any]:
+        learn, save = LearnHandler(self._config), SaveHandler(self._config)
+        for handler in (learn, save):
+            m.d.comb += [handler.shape.eq(model.shape), handler.loaded.eq(model.loaded)]
+        with m.If(learn.inputs.valid):  # every handler sees the same words
+            m.d.comb += datapath.inputs.valid.eq(1)
+        m.d.comb += [
+            learn.inputs.ready.eq(datapath.inputs.ready),
+            learn.intake.eq(datapath.intake),
+            learn.answered.eq(packer.answered),
+            datapath.lesson.eq(learn.lesson),
+            datapath.window.eq(save.window),
+            save.saved.eq(datapath.saved),
+        ]
+        return {Opcode.LEARN: learn, Opcode.SAVE: save}

@@ -1,5 +1,6 @@
 """The core as one Verilog file."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -25,7 +26,9 @@ def to_verilog(config: Config) -> str:
     }
     with _builtin_yosys():
         text = verilog.convert(core, name=TOP, ports=ports, emit_src=False)
-    settings = "".join(f"//   {name} = {value}\n" for name, value in asdict(config).items())
+    settings = "".join(
+        f"//   {name} = {json.dumps(value)}\n" for name, value in asdict(config).items()
+    )
     waivers = "".join(f"/* verilator lint_off {warning} */\n" for warning in STYLE_WARNINGS)
     return (
         f"// The ni1000 classifier core, generated with:\n{settings}\n"

@@ -16,6 +16,7 @@ from ni1000.golden.labels import class_indices
 from ni1000.golden.model_file import save_model
 from ni1000.golden.quantise import dequantise
 from ni1000.golden.train import train
+from ni1000.spec.mlp_image import MlpImage
 from ni1000.spec.presets import choose_config
 
 FILES = ("digits-model.npz", "digits-test.npz")
@@ -46,6 +47,7 @@ def run_demo(folder: Path, preset: str, simulator: str) -> Demo:
 
     x = model.encode(test_images)
     comparison = cosimulate(model, x, verilog, simulator=simulator)
+    assert isinstance(model.image, MlpImage)
     classes = {
         "float": city_block_mlp(dequantise(model.image), x)["sums"].argmax(axis=1),
         "integer": model.classify(test_images).classes,

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ni1000.golden import integer_mlp
-from ni1000.golden.distance import minus_and_plus
+from ni1000.golden import integer_mlp, learning
+from ni1000.golden.distance import city_block, minus_and_plus
 from ni1000.golden.front_end import FrontEnd
 from ni1000.golden.model import Model
 from ni1000.spec import formats
-from ni1000.spec.image import Image
+from ni1000.spec.mlp_image import MlpImage
+from ni1000.spec.packets import NONE
 
 
 def draw(rng, form, size):
@@ -30,7 +31,7 @@ def random_image(rng, shape):
     minus, plus = minus_and_plus(probe, weights)
     typical = np.abs(plus**2 - minus**2).mean(axis=0) + 1
     shift = np.log2(typical) + formats.PRESHIFT - 9 + rng.integers(-1, 2, shape.neurons)
-    image = Image(
+    image = MlpImage(
         bits=shape.bits,
         weights=weights,
         gain=draw(rng, formats.GAIN, shape.neurons),
@@ -63,7 +64,7 @@ def extreme_image(shape):
     limit, neurons = formats.largest_value(shape.bits), shape.neurons
     lowest = np.arange(shape.classes) > 0
     weight, bias = formats.OUTPUT_WEIGHT, formats.OUTPUT_BIAS
-    return Image(
+    return MlpImage(
         bits=shape.bits,
         weights=np.full((neurons, shape.inputs), -limit),
         gain=np.full(neurons, formats.GAIN.min),
@@ -102,3 +103,69 @@ def as_model(image):
     )
     names = tuple(f"c{index}" for index in range(shape.classes))
     return Model(front_end=front_end, class_names=names, image=image)
+
+
+def random_prototypes(rng, shape):
+    """Radii and decays are such that some prototypes fire and some kernels underflow."""
+    weights, probe = random_inputs(rng, shape, shape.neurons), random_inputs(rng, shape, 16)
+    distances = city_block(probe, weights if shape.neurons else probe[::-1]).ravel()
+    typical = int(np.clip(np.median(distances), 1, shape.radius_limit))
+    least = int(rng.integers(1, max(1, distances.min()), endpoint=True))
+    blank = learning.blank_image(replace(shape, neurons=0), min(least, typical), typical)
+    blank = learning.with_reach(blank, 1.5 * typical)
+    near = np.sort(distances)[: max(1, len(distances) // max(1, shape.neurons // 3))]
+    return replace(
+        blank,
+        weights=weights,
+        label=rng.integers(0, shape.classes, shape.neurons),
+        radius=rng.choice(near, shape.neurons),
+        count=rng.integers(0, 200, shape.neurons),
+        decay=np.minimum(blank.new_decay * rng.uniform(0.5, 2, shape.neurons), 4095).astype(int),
+    )
+
+
+def wild_prototypes(rng, shape):
+    """Every field from its whole range."""
+    return replace(
+        random_prototypes(rng, shape),
+        new_decay=int(draw(rng, formats.DECAY, ())),
+        decay_shift=int(draw(rng, formats.SHIFT, ())),
+        radius=rng.integers(0, shape.radius_limit, shape.neurons, endpoint=True),
+        count=draw(rng, formats.VECTOR_COUNT, shape.neurons),
+        decay=draw(rng, formats.DECAY, shape.neurons),
+    )
+
+
+def tied_prototypes(rng, shape):
+    """Copies of two prototypes under many classes, so that distances, votes and scores tie."""
+    image = random_prototypes(rng, shape)
+    source = rng.integers(0, min(2, shape.neurons), shape.neurons)
+    copied = {name: getattr(image, name)[source] for name in ("weights", "decay")}
+    return replace(image, **copied, count=np.ones(shape.neurons, int))
+
+
+def extreme_prototypes(shape):
+    """With `extreme_inputs`, it reaches the largest distance, count and score."""
+    each = np.ones(shape.neurons, int)
+    return replace(
+        learning.blank_image(replace(shape, neurons=0), 1, shape.radius_limit),
+        weights=np.full((shape.neurons, shape.inputs), -formats.largest_value(shape.bits)),
+        label=each * (shape.classes - 1),
+        radius=each * shape.radius_limit,
+        count=each * formats.VECTOR_COUNT.max,
+        decay=np.where(np.arange(shape.neurons) % 3 == 2, formats.DECAY.max, 0),
+    )
+
+
+def near_inputs(rng, image, count):
+    """Random vectors, and among them some that equal a prototype or lie beside it."""
+    x, limit = random_inputs(rng, image.shape, count), formats.largest_value(image.bits)
+    if len(image.weights):
+        near = rng.choice(image.weights, len(x[::3])) + (rng.random(x[::3].shape) < 0.1)
+        x[::3] = np.clip(near, -limit, limit)
+    return x
+
+
+def random_labels(rng, classes, count):
+    """Classes, with some counter-examples among them."""
+    return np.where(rng.random(count) < 0.15, NONE, rng.integers(0, classes, count))

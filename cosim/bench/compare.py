@@ -1,4 +1,4 @@
-"""The scenario behind ``ni1000 cosim``: load a model, classify, score and time."""
+"""The scenario behind ``ni1000 cosim``: load a model, learn, classify, score and time."""
 
 from dataclasses import dataclass
 
@@ -7,18 +7,18 @@ import numpy as np
 from ni1000.cosim.bench.job import report_progress
 from ni1000.cosim.bench.link import SimulatedLink
 from ni1000.cosim.bench.ports import PATIENCE
+from ni1000.cosim.bench.teach import Course, Learned, teach
 from ni1000.cosim.scoreboard import Mismatch, Scoreboard
 from ni1000.firmware import codec
 from ni1000.firmware.driver import Driver
-from ni1000.golden import integer_mlp
-from ni1000.golden.integer_mlp import Stages
-from ni1000.golden.model import Model, concatenate
+from ni1000.golden import kinds
+from ni1000.golden.model import Model
+from ni1000.golden.stages import Stages, concatenate
 from ni1000.spec.config import Config
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import Section
 from ni1000.spec.words import words_for
 
-EVERYTHING = Section.MARGIN | Section.SCORES | Section.TRACE
 BATCH_WORDS = 1 << 14
 # The first half of a batch fills the pipeline and the second is timed, so it cannot be shorter.
 TIMED_VECTORS = 16
@@ -27,27 +27,35 @@ TIMED_VECTORS = 16
 @dataclass(frozen=True)
 class Comparison:
     config: Config  # as the core's registers gave it
-    mismatches: int  # samples with any difference, in either pass
+    mismatches: int  # samples, lessons and prototypes with any difference
     first_mismatch: Mismatch | None
     rtl: Stages  # the class of every sample, and the other stages if they were asked for
     cycles_per_sample: float
     latency_cycles: int
+    learned: Learned | None
 
 
-def compare(link: SimulatedLink, model: Model, x: Integers, keep_stages: bool) -> Comparison:
+def compare(
+    link: SimulatedLink, model: Model, x: Integers, keep_stages: bool, course: Course | None = None
+) -> Comparison:
     """Send each vector twice: with every section, and then with none, which is timed."""
     driver = Driver(link)
-    config, shape = driver.config, model.image.shape
+    config, scoreboard, learned = driver.config, Scoreboard(), None
     link.ports.patience = PATIENCE + 2 * (config.weight_rows + config.slots + config.output_rows)
     driver.load(model)
-    words = max(words_for(shape.inputs), codec.answer_words(shape, EVERYTHING))
+    if course is not None:
+        learned = teach(driver, link.ports, model, course, scoreboard)
+        model = learned.model
+    shape = model.image.shape
+    everything = codec.all_sections(shape)
+    words = max(words_for(shape.inputs), codec.answer_words(shape, everything))
     step = max(TIMED_VECTORS, BATCH_WORDS // words)
-    scoreboard, kept, latencies = Scoreboard(), [], []
+    kept, latencies = [], []
     intervals: list[int] = []
     for start in range(0, len(x), step):
         batch = x[start : start + step]
-        samples, golden = range(start, start + len(batch)), integer_mlp.stages(model.image, batch)
-        traced = driver._stages(batch, EVERYTHING)
+        samples, golden = range(start, start + len(batch)), kinds.stages(model.image, batch)
+        traced = driver._stages(batch, everything)
         scoreboard.check(golden, traced, samples)
         kept.append(traced if keep_stages else {"class": traced["class"]})
 
@@ -70,4 +78,5 @@ def compare(link: SimulatedLink, model: Model, x: Integers, keep_stages: bool) -
         rtl=concatenate(kept),
         cycles_per_sample=float(np.mean(intervals)),
         latency_cycles=latencies[0],
+        learned=learned,
     )

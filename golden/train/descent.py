@@ -9,6 +9,7 @@ from ni1000.golden.float_mlp import FloatMlp, Floats, city_block_mlp
 from ni1000.golden.train import network
 from ni1000.golden.train.adam import Adam
 from ni1000.golden.train.scaling import CLIP_SIGMAS
+from ni1000.golden.train.vectors import Vectors
 from ni1000.spec.formats import Integers, largest_value
 from ni1000.spec.image import Shape
 
@@ -22,12 +23,6 @@ REAL_GAIN = 1e-4  # in hold-out loss
 HALVINGS = 6
 MAX_ROUNDS = 300
 SCORING_BLOCK = 1024
-
-
-@dataclass(frozen=True)
-class Vectors:
-    x: Integers
-    truth: Integers
 
 
 @dataclass(frozen=True)

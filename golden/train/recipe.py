@@ -1,116 +1,149 @@
 """From labelled samples to a model."""
 
-import sys
-from dataclasses import replace
-from typing import NoReturn
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
+from ni1000.golden import learning
 from ni1000.golden.features import canonical_name, count
-from ni1000.golden.float_mlp import FloatMlp
 from ni1000.golden.front_end import as_samples, feature_blocks
+from ni1000.golden.kinds import Image, answer_stages, kind_named
 from ni1000.golden.labels import index_labels
-from ni1000.golden.metrics import Evaluation, best_threshold, measure
-from ni1000.golden.model import Model, answer_stages
-from ni1000.golden.quantise import quantise
-from ni1000.golden.train.descent import Round, Vectors, class_sums, descend
+from ni1000.golden.metrics import Evaluation, measure
+from ni1000.golden.model import Model
+from ni1000.golden.train.mlp import fit_mlp
+from ni1000.golden.train.progress import Progress, progress_bar
+from ni1000.golden.train.prototypes import best_reach, fit_prototypes, typical_radius
 from ni1000.golden.train.scaling import fit_front_end
-from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS, Integers
-from ni1000.spec.image import MAX_NEURONS, Image, Shape
-from ni1000.spec.presets import DEFAULT_HIDDEN
+from ni1000.golden.train.vectors import Vectors, choose_hold_out
+from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
+from ni1000.spec.image import MAX_NEIGHBOURS, MAX_NEURONS, Shape
+from ni1000.spec.packets import Kind
+from ni1000.spec.presets import DEFAULT_HIDDEN, default_neurons
 from ni1000.spec.words import check_range
 
-HOLD_OUT = 0.1
 MAX_SEED = 2**63 - 1
+PROTOTYPE_KINDS = (Kind.RCE, Kind.PRCE, Kind.KNN)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The options of ``train``. None leaves the choice to the training."""
+
+    kind: str
+    hidden: int | None
+    neurons: int | None
+    neighbours: int | None
+    max_radius: int | None
+    features: str
+    bits: int
+    seed: int
+
+    def shape(self, inputs: int, classes: int) -> Shape:
+        """The largest model that this can give. ``ValueError`` if an option is wrong."""
+        kind = kind_named(self.kind)
+        check_range("bits", self.bits, MIN_BITS, MAX_BITS)
+        check_range("seed", self.seed, 0, MAX_SEED)
+        radius_limit = Shape(int(self.bits), inputs, 0, 1, Kind.RCE, 1).radius_limit
+        for name, kinds, low, high in (
+            ("hidden", (Kind.CITYBLOCK,), 1, MAX_NEURONS),
+            ("neurons", PROTOTYPE_KINDS, 1, MAX_NEURONS),
+            ("neighbours", (Kind.KNN,), 1, MAX_NEIGHBOURS),
+            ("max_radius", PROTOTYPE_KINDS, learning.DEFAULT_MIN_RADIUS, radius_limit),
+        ):
+            if (value := getattr(self, name)) is None:
+                continue
+            if kind not in kinds:
+                owners = ", ".join(owner.name.lower() for owner in kinds)
+                raise ValueError(f"{name} is for the kind {owners}, not {kind.name.lower()}")
+            check_range(name, value, low, high)
+        if not kind.has_prototypes:
+            return Shape(int(self.bits), inputs, int(self.hidden or DEFAULT_HIDDEN), classes)
+        neurons = int(self.neurons or max(default_neurons(inputs), classes))
+        if neurons < classes:
+            raise ValueError(f"neurons is {neurons}, but each of {classes} classes needs one")
+        return Shape(int(self.bits), inputs, neurons, classes, kind, int(self.neighbours or 1))
 
 
 def train(
     samples: ArrayLike,
     labels: ArrayLike,
     *,
-    hidden: int = DEFAULT_HIDDEN,
+    kind: str = "cityblock",
+    hidden: int | None = None,
+    neurons: int | None = None,
+    neighbours: int | None = None,
+    max_radius: int | None = None,
     features: str = "raw",
     bits: int = DEFAULT_BITS,
     seed: int = 0,
     progress: bool = False,
 ) -> Model:
-    """Train a City Block MLP for the core. One seed gives one model on one machine.
+    """Train a model for the core. One seed gives one model on one machine.
 
-    A tenth of each class is held out, to stop the training and to choose the reject threshold.
-    ``progress`` reports on standard error.
+    The options are those of ``ni1000 train``. ``progress`` reports on standard error.
     """
-    return train_and_score(
-        samples, labels, hidden=hidden, features=features, bits=bits, seed=seed, progress=progress
-    )[0]
+    recipe = Recipe(
+        kind=kind,
+        hidden=hidden,
+        neurons=neurons,
+        neighbours=neighbours,
+        max_radius=max_radius,
+        features=features,
+        bits=bits,
+        seed=seed,
+    )
+    return train_and_score(samples, labels, recipe, progress)[0]
 
 
 def train_and_score(
-    samples: ArrayLike,
-    labels: ArrayLike,
-    *,
-    hidden: int,
-    features: str,
-    bits: int,
-    seed: int,
-    progress: bool,
-) -> tuple[Model, Evaluation]:
-    """The model, and how its integers do on the hold-out."""
-    array, features = as_samples(samples), canonical_name(features)
+    samples: ArrayLike, labels: ArrayLike, recipe: Recipe, progress: bool
+) -> tuple[Model, Evaluation | None]:
+    """The model, and how its integers do on the hold-out if there can be one."""
+    array, features = as_samples(samples), canonical_name(recipe.features)
     names, truth = index_labels(labels, len(array))
-    check_range("hidden", hidden, 1, MAX_NEURONS)
-    check_range("bits", bits, MIN_BITS, MAX_BITS)
-    check_range("seed", seed, 0, MAX_SEED)
-    shape = Shape(int(bits), count(features, array.shape[1:]), int(hidden), len(names))
-    rng = np.random.default_rng(seed)
+    shape = recipe.shape(count(features, array.shape[1:]), len(names))
+    rng = np.random.default_rng(recipe.seed)
     held = choose_hold_out(truth, rng)
+    if not (held.any() or shape.kind.has_prototypes):
+        raise ValueError("every class has only one sample, so none can be held out")
 
     values = np.concatenate(list(feature_blocks(features, array)))
-    front_end = fit_front_end(values[~held], features, array.shape[1:], shape.bits)
-    x = front_end.quantise(values, shape.bits)
-    training, hold_out = Vectors(x[~held], truth[~held]), Vectors(x[held], truth[held])
+    scaled_by = values if shape.kind.has_prototypes else values[~held]
+    front_end = fit_front_end(scaled_by, features, array.shape[1:], shape.bits)
+    vectors = Vectors(front_end.quantise(values, shape.bits), truth)
+    training, hold_out = vectors[~held], vectors[held]
     # The products are small: threads would cost time, and tie the result to their number.
-    with threadpool_limits(1), _progress_bar(progress) as bar:
-
-        def show(latest: Round) -> None:
-            status = f"hold-out loss {latest.loss:.4f}, accuracy {latest.accuracy:.2%}"
-            bar.set_postfix_str(status, refresh=False)
-            bar.update()
-
-        net = descend(shape, training, hold_out, rng, show)
-    image = quantise(_centre_scores(net, hold_out.x), shape.bits)
-    image = replace(image, threshold=_threshold(image, hold_out))
-    answers = answer_stages(image, hold_out.x)
-    return (
-        Model(front_end=front_end, class_names=names, image=image),
-        measure(answers["class"], answers["verdict"], hold_out.truth),
-    )
-
-
-def choose_hold_out(truth: Integers, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """A mask of a tenth of each class: at least one sample, but never a class's only one."""
-    held = np.zeros(len(truth), bool)
-    for members in (np.flatnonzero(truth == index) for index in np.unique(truth)):
-        size = min(max(1, round(HOLD_OUT * len(members))), len(members) - 1)
-        held[rng.choice(members, size, replace=False)] = True
+    with threadpool_limits(1), progress_bar(progress) as step:
+        if shape.kind.has_prototypes:
+            image, trial = _prototypes(shape, recipe, vectors, training, hold_out, rng, step)
+        else:
+            image = trial = fit_mlp(shape, training, hold_out, rng, step)
+    model = Model(front_end=front_end, class_names=names, image=image)
     if not held.any():
-        raise ValueError("every class has only one sample, so none can be held out")
-    return held
+        return model, None
+    answers = answer_stages(trial, hold_out.x)
+    return model, measure(answers["class"], answers["verdict"], hold_out.truth)
 
 
-def _progress_bar(shown: bool) -> "tqdm[NoReturn]":
-    seconds = 0.1 if sys.stderr.isatty() else 5  # a log file keeps every update
-    return tqdm(desc="Training", unit=" rounds", mininterval=seconds, disable=not shown)
-
-
-def _centre_scores(net: FloatMlp, x: Integers) -> FloatMlp:
-    """Cross-entropy leaves the sums' common level free: put the usual winner above one half."""
-    top_two = np.sort(class_sums(net, x), axis=1)[:, -2:]
-    return replace(net, output_bias=net.output_bias - np.median(top_two.mean(axis=1)))
-
-
-def _threshold(image: Image, hold_out: Vectors) -> int:
-    answers = answer_stages(image, hold_out.x)
-    return best_threshold(answers["margin"], answers["class"] == hold_out.truth)
+def _prototypes(
+    shape: Shape,
+    recipe: Recipe,
+    vectors: Vectors,
+    training: Vectors,
+    hold_out: Vectors,
+    rng: np.random.Generator,
+    step: Progress,
+) -> tuple[Image, Image]:
+    """The model of all the vectors, and the trial without the hold-out that chose its decay."""
+    max_radius = int(recipe.max_radius or typical_radius(shape, vectors, rng))
+    blank = learning.blank_image(replace(shape, neurons=0), learning.DEFAULT_MIN_RADIUS, max_radius)
+    trial = fit_prototypes(blank, shape.neurons, training, rng, step)
+    if not len(hold_out):
+        return trial, trial
+    if shape.kind is Kind.PRCE:
+        reach = best_reach(trial, hold_out)
+        blank, trial = learning.with_reach(blank, reach), learning.with_reach(trial, reach)
+    return fit_prototypes(blank, shape.neurons, vectors, rng, step), trial

@@ -4,13 +4,15 @@ from typing import Any
 
 from amaranth import Module, Mux, Signal
 from amaranth.lib import stream, wiring
+from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import masked
 from ni1000.hdl.bus.axi import AXI_LITE
 from ni1000.hdl.bus.axi_lite import AxiLitePort
 from ni1000.spec.config import Config
-from ni1000.spec.packets import PROTOCOL_VERSION, Kind, Status
+from ni1000.spec.packets import PROTOCOL_VERSION, Status
 from ni1000.spec.registers import GEOMETRY, IDENTITY, Control, Register, State
 from ni1000.spec.words import WORD_BITS
 
@@ -22,6 +24,8 @@ class Registers(wiring.Component):
     """
 
     bus: Any
+    shape: View
+    free: View
     loaded: Signal
     busy: Signal
     resetting: Signal
@@ -34,6 +38,8 @@ class Registers(wiring.Component):
         super().__init__(
             {
                 "bus": In(AXI_LITE),
+                "shape": In(layouts.model_shape(config)),
+                "free": In(layouts.place(config)),
                 **{name: In(1) for name in ("loaded", "busy", "resetting", "answered")},
                 "closed": In(layouts.flow(layouts.STATUS)),
                 "soft_reset": Out(1),
@@ -50,7 +56,7 @@ class Registers(wiring.Component):
         contents = {
             Register.IDENTITY: IDENTITY,
             Register.PROTOCOL: PROTOCOL_VERSION,
-            Register.MODES: 1 << Kind.CITYBLOCK,
+            Register.MODES: sum(1 << kind for kind in self._config.kinds),
             Register.STATUS: Mux(self.loaded, State.LOADED.value, 0)
             | Mux(self.busy, State.BUSY.value, 0)
             | Mux(self.resetting, State.RESETTING.value, 0),
@@ -58,6 +64,8 @@ class Registers(wiring.Component):
             Register.CONTROL: 0,
             Register.REQUESTS: requests,
             Register.VECTORS: vectors,
+            Register.MODEL_NEURONS: masked(self.free.neuron, self.loaded),
+            Register.MODEL_CLASSES: masked(self.shape.last_class + 1, self.loaded),
             **{address: getattr(self._config, name) for name, address in GEOMETRY.items()},
         }
         with m.Switch(port.read_address):

@@ -1,18 +1,19 @@
 """The fabric's parts, wired together."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl import layouts
 from ni1000.hdl.blocks.banked_memory import BankedMemory
-from ni1000.hdl.blocks.pipeline import delay, valid_chain
+from ni1000.hdl.blocks.pipeline import delay, masked, register, valid_chain
 from ni1000.hdl.fabric.assembler import Assembler
 from ni1000.hdl.fabric.input_buffer import InputBuffer
 from ni1000.hdl.fabric.readout import Readout
 from ni1000.hdl.fabric.sequencer import Sequencer
 from ni1000.hdl.fabric.unit import Unit
+from ni1000.hdl.fabric.weight_reader import WeightReader
 from ni1000.spec.config import Config
 from ni1000.spec.words import WORD_BITS
 
@@ -21,18 +22,27 @@ class Fabric(wiring.Component):
     """Both city block distances from each input vector to every neuron, in order.
 
     ``weights`` takes the neurons' vectors and ``inputs`` the samples, as words of signed bytes.
-    Reset the fabric before changing from one to the other: the weights stay. The consumer of
-    ``o`` shows ``room`` when it can take a whole group more, and ``claim`` books that room.
+    Reset the fabric before changing from one to the other: the weights stay. A neuron's vector is
+    written at the ``free`` place. While ``learning`` so is each sample, unless memory is full, and
+    then only one may be under way. While ``reading``, the weights come out on ``read_back``.
+
+    The consumer of ``o`` shows ``room`` when it can take a whole group more, and ``claim`` books
+    that room. ``opens`` says that the group is a vector's first.
 
     A vector takes ``groups * max(chunks, group_slots)`` cycles, counted for the model's shape.
     """
 
     shape: View
+    free: View
+    learning: Signal
+    reading: Signal
+    read_back: stream.Interface
     weights: stream.Interface
     inputs: stream.Interface
     intake: View
     room: Signal
     claim: Signal
+    opens: Signal
     o: stream.Interface
 
     def __init__(self, config: Config) -> None:
@@ -40,11 +50,16 @@ class Fabric(wiring.Component):
         super().__init__(
             {
                 "shape": In(layouts.model_shape(config)),
+                "free": In(layouts.place(config)),
+                "learning": In(1),
+                "reading": In(1),
+                "read_back": Out(stream.Signature(signed(config.bits))),
                 "weights": In(layouts.flow(WORD_BITS)),
                 "inputs": In(stream.Signature(WORD_BITS)),
                 "intake": Out(layouts.INTAKE),
                 "room": In(1),
                 "claim": Out(1),
+                "opens": Out(1),
                 "o": Out(layouts.flow(layouts.slot(config))),
             }
         )
@@ -65,6 +80,9 @@ class Fabric(wiring.Component):
         input_word = self.inputs.valid & self.inputs.ready
         with m.If(self.weights.valid):
             m.d.sync += loading.eq(1)
+        keeps = register(m, loading | (self.learning & ~self.free.full), "keeps")
+        stores = assembler.o.valid & keeps
+        self._store(m, memory.write, stores, chunk)
         m.d.comb += [
             self.inputs.ready.eq(buffer.room),
             buffer.reserve.eq(input_word & assembler.ends),
@@ -74,13 +92,11 @@ class Fabric(wiring.Component):
             ),
             buffer.i.valid.eq(assembler.o.valid & ~loading),
             buffer.i.payload.eq(chunk),
-            memory.i.valid.eq(assembler.o.valid & loading),
-            memory.i.payload.data.eq(chunk.data),
-            memory.i.payload.last.eq(chunk.last),
-            readout.weight_norms.valid.eq(memory.i.valid & chunk.last),
-            readout.weight_norms.payload.data.eq(chunk.norm),
-            readout.weight_norms.payload.last.eq(1),
+            readout.free.eq(self.free),
+            readout.weight_norms.valid.eq(stores & chunk.last),
+            readout.weight_norms.payload.eq(chunk.norm),
             self.intake.accepted.eq(buffer.i.valid & chunk.last),
+            self.intake.ends.eq(assembler.ends),
             self.intake.partial.eq(assembler.partial),
             self.intake.busy.eq(assembler.busy),
             self.intake.illegal.eq(assembler.illegal),
@@ -88,20 +104,44 @@ class Fabric(wiring.Component):
 
         step = sequencer.o.payload
         first = delay(m, step.first, buffer.latency, "first")
-        for n in range(config.units):
-            m.submodules[f"unit_{n}"] = unit = Unit(config)
+        units = [Unit(config) for _ in range(config.units)]
+        for n, unit in enumerate(units):
+            m.submodules[f"unit_{n}"] = unit
             m.d.comb += [unit.w.eq(memory.o[n]), unit.x.eq(buffer.o), unit.first.eq(first)]
             m.d.comb += readout.i.payload[n].eq(unit.o)
+        row = step.row
+        if config.has_prototypes:
+            m.submodules.reader = reader = WeightReader(config, buffer.latency + unit.latency)
+            wiring.connect(m, reader.o, wiring.flipped(self.read_back))
+            m.d.comb += [reader.shape.eq(self.shape), reader.enable.eq(self.reading)]
+            m.d.comb += [reader.sums[n].eq(unit.o.agree) for n, unit in enumerate(units)]
+            m.d.comb += buffer.probe.eq(reader.probe)
+            row = Mux(self.reading, reader.row, row)
         summed = valid_chain(m, sequencer.o.valid & step.last, buffer.latency + unit.latency)
         m.d.comb += [
             sequencer.filled.eq(buffer.filled),
             buffer.release.eq(sequencer.release),
             sequencer.room.eq(self.room),
             self.claim.eq(sequencer.claim),
+            self.opens.eq(sequencer.opens),
             buffer.chunk.eq(step.chunk),
-            memory.row.eq(delay(m, step.row, buffer.latency - memory.latency, "row")),
+            memory.row.eq(delay(m, row, buffer.latency - memory.latency, "row")),
             readout.i.valid.eq(summed[-1]),
             readout.input_norm.eq(delay(m, buffer.norm, unit.latency, "input_norm")),
         ]
         wiring.connect(m, readout.o, wiring.flipped(self.o))
         return m
+
+    def _store(self, m: Module, write: View, valid: Value, chunk: View) -> None:
+        """Write a vector's chunks into consecutive rows of the free place."""
+        units, row, begun = self._config.units, Signal(write.row.shape()), Signal()
+        with m.If(valid):
+            m.d.sync += [begun.eq(~chunk.last), row.eq(row + 1)]
+        with m.Elif(~begun):
+            m.d.sync += row.eq(self.free.row)
+        bank = register(m, layouts.one_hot(self.free.neuron, units), "bank")
+        m.d.comb += [
+            write.banks.eq(masked(bank, valid)),
+            write.row.eq(row),
+            write.data.eq(chunk.data.as_value().replicate(units)),
+        ]

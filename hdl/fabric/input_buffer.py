@@ -1,13 +1,13 @@
 """The double buffer: one vector arrives while the lanes work on the other."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl import layouts
 from ni1000.hdl.blocks.credit import Credit
-from ni1000.hdl.blocks.pipeline import delay, ram, register
+from ni1000.hdl.blocks.pipeline import delay, masked, ram, register
 from ni1000.spec.config import Config
 
 BANKS = 2
@@ -18,7 +18,8 @@ class InputBuffer(wiring.Component):
 
     The writer starts a vector only while there is ``room``, and pulses ``reserve`` with its last
     word. The reader reads while ``filled``, and pulses ``release`` with its last read.
-    ``o`` and ``norm`` follow ``chunk`` by ``latency`` cycles.
+    ``o`` and ``norm`` follow ``chunk`` by ``latency`` cycles. So does a ``probe``, which
+    takes the vector's place.
     """
 
     i: stream.Interface
@@ -27,6 +28,7 @@ class InputBuffer(wiring.Component):
     filled: Signal
     release: Signal
     chunk: Signal
+    probe: View
     o: View
     norm: Signal
 
@@ -42,6 +44,7 @@ class InputBuffer(wiring.Component):
                 "filled": Out(1),
                 "release": In(1),
                 "chunk": In(layouts.index(config.chunks)),
+                "probe": In(layouts.probe(config)),
                 "o": Out(layouts.chunk(config)),
                 "norm": Out(layouts.norm(config)),
             }
@@ -69,7 +72,7 @@ class InputBuffer(wiring.Component):
             write.addr.eq(Cat(write_bank, write_chunk)),
             write.data.eq(arriving.data),
             read.addr.eq(register(m, Cat(read_bank, self.chunk), "address")),
-            self.o.eq(register(m, read.data, "output")),
+            self.o.eq(register(m, self._probed(m, read.data), "output")),
             self.norm.eq(delay(m, norms[read_bank], self.latency, "norm")),
             free.take.eq(self.reserve),
             free.give.eq(self.release),
@@ -79,3 +82,13 @@ class InputBuffer(wiring.Component):
             self.filled.eq(full.available),
         ]
         return m
+
+    def _probed(self, m: Module, chunk: View) -> Value:
+        config = self._config
+        if not config.has_prototypes:
+            return chunk.as_value()
+        probe = delay(m, self.probe, self.latency - 2, "probe")
+        lanes = masked(layouts.one_hot(probe.lane, config.unit_lanes), probe.enable)
+        lanes, negative = register(m, lanes, "lanes"), register(m, probe.negative, "negative")
+        values = Cat(Cat(lane.replicate(config.bits - 1), negative) for lane in lanes)
+        return masked(chunk.as_value(), register(m, ~probe.enable, "unprobed")) | values

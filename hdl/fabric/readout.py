@@ -8,7 +8,7 @@ from amaranth.utils import exact_log2
 
 from ni1000.hdl import layouts
 from ni1000.hdl.blocks.banked_memory import BankedMemory
-from ni1000.hdl.blocks.pipeline import delay, register, valid_chain
+from ni1000.hdl.blocks.pipeline import delay, masked, register, valid_chain
 from ni1000.hdl.blocks.serialiser import Serialiser
 from ni1000.spec.config import Config
 
@@ -16,12 +16,13 @@ from ni1000.spec.config import Config
 class Readout(wiring.Component):
     """``minus = |w| + |x| - 2 agree`` and ``plus = |w| + |x| - 2 differ``, a slot a cycle.
 
-    ``weight_norms`` stores each neuron's ``|w|`` during a load; ``input_norm`` is ``|x|`` for the
+    ``weight_norms`` stores the ``|w|`` of the ``free`` neuron; ``input_norm`` is ``|x|`` for the
     group on ``i``. Groups must come at least ``group_slots`` cycles apart. A group's first slot
     leaves 5 cycles after it.
     """
 
     shape: View
+    free: View
     weight_norms: stream.Interface
     i: stream.Interface
     input_norm: Signal
@@ -32,7 +33,8 @@ class Readout(wiring.Component):
         super().__init__(
             {
                 "shape": In(layouts.model_shape(config)),
-                "weight_norms": In(layouts.flow(layouts.sequence(layouts.norm(config)))),
+                "free": In(layouts.place(config)),
+                "weight_norms": In(layouts.flow(layouts.norm(config))),
                 "i": In(layouts.flow(layouts.Row(layouts.overlap(config), config.units))),
                 "input_norm": In(layouts.norm(config)),
                 "o": Out(layouts.flow(layouts.slot(config))),
@@ -47,7 +49,12 @@ class Readout(wiring.Component):
         m.submodules.slots = slots = Serialiser(
             layouts.Row(layouts.overlap(config), width), config.group_slots, config.slots
         )
-        wiring.connect(m, wiring.flipped(self.weight_norms), norms.i)
+        bank = layouts.one_hot(self.free.neuron, width)
+        m.d.comb += [
+            norms.write.banks.eq(masked(bank, self.weight_norms.valid)),
+            norms.write.row.eq(self.free.neuron[place_bits:]),
+            norms.write.data.eq(self.weight_norms.payload.replicate(width)),
+        ]
 
         held_norm = Signal(layouts.norm(config), reset_less=True)
         with m.If(self.i.valid):

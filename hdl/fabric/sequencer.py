@@ -15,7 +15,8 @@ class Sequencer(wiring.Component):
     """Walks a vector's chunks once for each group of neurons, one chunk a cycle.
 
     A group starts when there is ``room`` for its results, which it takes with ``claim``, and
-    then runs to its end. ``first`` and ``last`` mark the ends of a group.
+    then runs to its end. ``first`` and ``last`` mark the ends of a group. ``opens`` says that
+    the next group is a vector's first.
     """
 
     shape: View
@@ -23,6 +24,7 @@ class Sequencer(wiring.Component):
     release: Signal
     room: Signal
     claim: Signal
+    opens: Signal
     o: stream.Interface
 
     def __init__(self, config: Config) -> None:
@@ -42,6 +44,7 @@ class Sequencer(wiring.Component):
                 "release": Out(1),
                 "room": In(1),
                 "claim": Out(1),
+                "opens": Out(1, init=1),
                 "o": Out(layouts.flow(step)),
             }
         )
@@ -71,5 +74,5 @@ class Sequencer(wiring.Component):
                 row.eq(Mux(step.last & last_group, 0, row + 1)),
             ]
             with m.If(step.last):
-                m.d.sync += group.eq(Mux(last_group, 0, group + 1))
+                m.d.sync += [group.eq(Mux(last_group, 0, group + 1)), self.opens.eq(last_group)]
         return m

@@ -18,15 +18,14 @@ SAMPLES = 2
 class Answer(wiring.Component):
     """Buffers the results of ``SAMPLES`` samples and sends the sections that were asked for.
 
-    The order is the neurons' trace, the result word, the margin, and then for each class its
-    score and its traced sum. ``last`` ends a sample. ``room`` and ``claim`` admit a sample into
+    The order is the result word, the margin, and then for each class its score and its traced
+    sum. ``last`` ends a sample. ``room`` and ``claim`` admit a sample into
     the output layer. Change ``sections`` only in a reset.
     """
 
     sections: View
     room: Signal
     claim: Signal
-    trace: stream.Interface
     decisions: stream.Interface
     classes: stream.Interface
     o: stream.Interface
@@ -38,7 +37,6 @@ class Answer(wiring.Component):
                 "sections": In(layouts.SECTIONS),
                 "room": Out(1),
                 "claim": In(1),
-                "trace": In(stream.Signature(layouts.BEAT)),
                 "decisions": In(layouts.flow(layouts.decision(config))),
                 "classes": In(layouts.flow(layouts.scored_class(config))),
                 "o": Out(stream.Signature(layouts.BEAT)),
@@ -77,16 +75,8 @@ class Answer(wiring.Component):
 
         second_word = Signal()  # of the decision, or of a class
         with m.FSM():
-            with m.State("trace"):
-                m.d.comb += [
-                    self.o.valid.eq(self.trace.valid),
-                    out.data.eq(self.trace.payload.data),
-                ]
-                m.d.comb += self.trace.ready.eq(self.o.ready)
-                with m.If(~wanted.trace | (sent & self.trace.payload.last)):
-                    m.next = "decision"
             with m.State("decision"):
-                ends = second_word | ~wanted.margin
+                ends = second_word | ~wanted.details
                 m.d.comb += [self.o.valid.eq(decisions.r_rdy), out.last.eq(ends & ~per_class)]
                 m.d.comb += out.data.eq(Mux(second_word, decision.margin, result))
                 with m.If(sent):
@@ -103,5 +93,5 @@ class Answer(wiring.Component):
                     m.d.sync += second_word.eq(~ends)
                     m.d.comb += classes.o.ready.eq(ends)
                     with m.If(out.last):
-                        m.next = "trace"
+                        m.next = "decision"
         return m

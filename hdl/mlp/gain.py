@@ -6,8 +6,8 @@ from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl import layouts
+from ni1000.hdl.blocks.narrow import Narrow
 from ni1000.hdl.blocks.pipeline import delay, register
-from ni1000.hdl.mlp.narrow import Narrow
 from ni1000.spec import formats, packets
 
 

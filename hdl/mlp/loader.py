@@ -8,7 +8,6 @@ from amaranth.utils import exact_log2
 
 from ni1000.hdl import layouts
 from ni1000.hdl.blocks.pipeline import register
-from ni1000.hdl.mlp.hidden_layer import NEURON
 from ni1000.hdl.mlp.output_layer import BIAS, slot_weights
 from ni1000.spec import formats, packets
 from ni1000.spec.config import Config
@@ -42,7 +41,7 @@ class Loader(wiring.Component):
                 "score_shift": Out(layouts.number(formats.SCORE_SHIFT)),
                 "threshold": Out(layouts.number(formats.MARGIN)),
                 "weights": Out(layouts.flow(WORD_BITS)),
-                "neurons": Out(layouts.flow(layouts.sequence(NEURON))),
+                "neurons": Out(layouts.flow(layouts.record_bits(config))),
                 "output_weights": Out(layouts.flow(layouts.sequence(slot_weights(config)))),
                 "output_biases": Out(layouts.flow(layouts.sequence(BIAS))),
             }
@@ -113,8 +112,7 @@ class Loader(wiring.Component):
             self.weights.valid.eq(ends_word & fsm.ongoing("weights")),
             self.weights.payload.eq(word),
             self.neurons.valid.eq(ends_word & fsm.ongoing("neuron")),
-            self.neurons.payload.data.eq(word),
-            self.neurons.payload.last.eq(1),
+            self.neurons.payload.eq(word),
             self.output_biases.valid.eq(ends_word & fsm.ongoing("class")),
             self.output_biases.payload.data.eq(class_word.output_bias),
             self.output_biases.payload.last.eq(1),

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ni1000.hdl import layouts
-from ni1000.hdl.blocks.banked_memory import BankedMemory
+from ni1000.hdl.blocks.banked_memory import DealtMemory
 from ni1000.hdl.blocks.pipeline import adder_tree, delay, masked, register, valid_chain
 from ni1000.hdl.blocks.serialiser import Serialiser
 from ni1000.spec import formats
@@ -50,8 +50,8 @@ class OutputLayer(wiring.Component):
         m = Module()
         config, step, width = self._config, self.i.payload, self._config.classes_per_cycle
         class_sum = layouts.class_sum(config)
-        m.submodules.alpha = alpha = BankedMemory(slot_weights(config), width, config.output_rows)
-        m.submodules.alpha_0 = alpha_0 = BankedMemory(BIAS, 1, config.classes)
+        m.submodules.alpha = alpha = DealtMemory(slot_weights(config), width, config.output_rows)
+        m.submodules.alpha_0 = alpha_0 = DealtMemory(BIAS, 1, config.classes)
         m.submodules.classes = classes = Serialiser(class_sum, width, config.classes)
         wiring.connect(m, wiring.flipped(self.weights), alpha.i)
         wiring.connect(m, wiring.flipped(self.biases), alpha_0.i)

@@ -5,8 +5,8 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl import layouts
+from ni1000.hdl.blocks.narrow import Narrow
 from ni1000.hdl.blocks.pipeline import delay, valid_chain
-from ni1000.hdl.mlp.narrow import Narrow
 from ni1000.hdl.mlp.sigmoid import Sigmoid
 from ni1000.spec import formats
 from ni1000.spec.config import Config

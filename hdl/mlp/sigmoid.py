@@ -5,9 +5,9 @@ from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
+from ni1000.hdl.blocks.narrow import saturate
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.layouts import number
-from ni1000.hdl.mlp.narrow import saturate
 from ni1000.spec.formats import SIGMOID_INPUT, SIGMOID_OUTPUT, sigmoid_table
 
 

@@ -9,7 +9,7 @@ from ni1000.hdl import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.protocol.request import REQUEST, Request, has_option, unknown_options
 from ni1000.spec.config import Config
-from ni1000.spec.packets import Section, Status
+from ni1000.spec.packets import Kind, Section, Status
 from ni1000.spec.words import WORD_BITS
 
 # Input pauses while 2**IN_FLIGHT_BITS vectors await their answers. That is more than a free-flowing
@@ -20,26 +20,24 @@ IN_FLIGHT_BITS = 5
 class ClassifyHandler(wiring.Component):
     """Feeds vectors to the fabric, and is done when each has been ``answered``.
 
-    The vectors before an illegal value are answered, and the rest are dropped. ``restart``
-    empties the datapath before each request.
+    The vectors before an illegal value are answered, and the rest are dropped.
     """
 
     request: Request
     shape: View
     loaded: Signal
-    restart: Signal
     sections: View
     inputs: stream.Interface
     intake: View
     answered: Signal
 
     def __init__(self, config: Config) -> None:
+        self._config = config
         super().__init__(
             {
                 "request": In(REQUEST),
                 "shape": In(layouts.model_shape(config)),
                 "loaded": In(1),
-                "restart": Out(1),
                 "sections": Out(layouts.SECTIONS),
                 "inputs": Out(stream.Signature(WORD_BITS)),
                 "intake": In(layouts.INTAKE),
@@ -51,6 +49,7 @@ class ClassifyHandler(wiring.Component):
         m = Module()
         request, command, intake = self.request, self.request.command, self.intake
         width = register(m, self.shape.last_input + 1, "width")
+        has_scores = layouts.runs(self._config, self.shape, *(k for k in Kind if k.has_scores))
 
         with m.If(unknown_options(command, Section)):
             m.d.comb += request.refusal.eq(Status.BAD_HEADER)
@@ -58,20 +57,23 @@ class ClassifyHandler(wiring.Component):
             m.d.comb += request.refusal.eq(Status.NO_MODEL)
         with m.Elif(command.width != width):
             m.d.comb += request.refusal.eq(Status.WRONG_WIDTH)
+        with m.Elif(has_option(command, Section.SCORES) & ~has_scores):
+            m.d.comb += request.refusal.eq(Status.WRONG_KIND)
 
         with m.If(request.start):
             m.d.sync += [
-                self.sections.margin.eq(has_option(command, Section.MARGIN)),
+                self.sections.details.eq(has_option(command, Section.DETAILS)),
                 self.sections.scores.eq(has_option(command, Section.SCORES)),
-                self.sections.trace.eq(has_option(command, Section.TRACE)),
+                self.sections.trace.eq(has_option(command, Section.TRACE) & ~self.shape.empty),
             ]
+        with m.Elif(request.finish & request.done):
+            m.d.sync += self.sections.eq(0)
 
         in_flight = Signal(IN_FLIGHT_BITS + 1)
         with m.If(intake.accepted != self.answered):
             m.d.sync += in_flight.eq(Mux(intake.accepted, in_flight + 1, in_flight - 1))
         m.d.sync += request.done.eq(request.finish & ~intake.busy & (in_flight == 0))
         m.d.comb += [
-            self.restart.eq(request.start),
             self.inputs.payload.eq(request.body.payload),
             self.inputs.valid.eq(request.body.valid & ~in_flight[-1]),
             request.body.ready.eq((self.inputs.ready & ~in_flight[-1]) | intake.illegal),

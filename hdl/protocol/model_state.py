@@ -4,33 +4,64 @@ from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
 from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import register
 from ni1000.spec.config import Config
 
 
 class ModelState(wiring.Component):
-    """Takes a new shape at ``replace``, and is ``loaded`` from the next ``commit`` on."""
+    """Takes a new shape at ``replace``, and is ``loaded`` from the next ``commit`` on.
+
+    ``free`` is the place of the next neuron in the memories, and moves on at ``stored``. Its
+    ``full`` follows a cycle later. Once a model is loaded, ``stored`` adds that neuron to the
+    shape, and ``taught`` adds the classes up to its own.
+    """
 
     replace: stream.Interface
     commit: Signal
+    stored: Signal
+    taught: stream.Interface
     shape: View
+    free: View
     loaded: Signal
 
     def __init__(self, config: Config) -> None:
+        self._config = config
         super().__init__(
             {
                 "replace": In(layouts.flow(layouts.model_shape(config))),
                 "commit": In(1),
+                "stored": In(1),
+                "taught": In(layouts.flow(range(config.classes))),
                 "shape": Out(layouts.model_shape(config)),
+                "free": Out(layouts.place(config)),
                 "loaded": Out(1),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
+        config, shape, free = self._config, self.shape, self.free
+        chunks = register(m, shape.last_input[exact_log2(config.unit_lanes) :] + 1, "chunks")
+        next_row = free.row + chunks
+        with m.If(self.stored):
+            m.d.sync += free.neuron.eq(free.neuron + 1)
+            with m.If(layouts.low_bits(free.neuron, config.units) == config.units - 1):
+                m.d.sync += free.row.eq(next_row)
+
+        if config.has_prototypes:
+            m.d.sync += free.full.eq(
+                (free.neuron == config.neurons) | (next_row > config.weight_rows)
+            )
+            with m.If(self.stored & self.loaded):
+                m.d.sync += [shape.last_neuron.eq(free.neuron), shape.empty.eq(0)]
+            with m.If(self.taught.valid & (self.taught.payload > shape.last_class)):
+                m.d.sync += shape.last_class.eq(self.taught.payload)
+
         with m.If(self.replace.valid):
-            m.d.sync += [self.shape.eq(self.replace.payload), self.loaded.eq(0)]
+            m.d.sync += [shape.eq(self.replace.payload), free.eq(0), self.loaded.eq(0)]
         with m.If(self.commit):
             m.d.sync += self.loaded.eq(1)
         return m

@@ -56,7 +56,7 @@ class Packer(wiring.Component):
         with m.If(self.answered):
             m.d.sync += count.eq(count + 1)
 
-        with m.If(self.resetting | self.outcome.valid):
+        with m.If(self.resetting | (self.outcome.valid & ~self.i.valid)):
             m.d.comb += [self.o.payload.data.eq(trailer), self.o.payload.last.eq(1)]
             m.d.comb += self.o.valid.eq(is_open & ~self.answered)  # the count must be up to date
             with m.If(self.o.valid & self.o.ready):

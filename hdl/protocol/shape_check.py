@@ -1,6 +1,6 @@
 """Whether a model fits, decided before a load touches any memory."""
 
-from amaranth import Module, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
@@ -9,7 +9,8 @@ from amaranth.utils import exact_log2
 from ni1000.hdl import layouts
 from ni1000.spec import formats, packets
 from ni1000.spec.config import Config
-from ni1000.spec.image import MIN_CLASSES
+from ni1000.spec.image import MIN_CLASSES, neighbour_limits
+from ni1000.spec.packets import Kind
 from ni1000.spec.words import WORD_BITS
 
 
@@ -44,28 +45,8 @@ class ShapeCheck(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, shape = self._config, self.o
-        first = layouts.word(packets.SHAPE_FIRST)(self.word)
-        second = layouts.word(packets.SHAPE_SECOND)(self.word)
-        first_legal, second_legal = Signal(), Signal()
-        with m.If(self.first):
-            m.d.sync += shape.last_input.eq(first.inputs - 1)
-            m.d.sync += [shape.largest[n].eq(first.bits > n + 1) for n in range(config.bits - 1)]
-            m.d.sync += first_legal.eq(
-                (first.kind == packets.Kind.CITYBLOCK)
-                & (first.bits >= formats.MIN_BITS)
-                & (first.bits <= config.bits)
-                & (first.inputs != 0)
-                & (first.inputs <= config.inputs)
-            )
-        with m.If(self.second):
-            m.d.sync += shape.last_neuron.eq(second.neurons - 1)
-            m.d.sync += shape.last_class.eq(second.classes - 1)
-            m.d.sync += second_legal.eq(
-                (second.neurons != 0)
-                & (second.neurons <= config.neurons)
-                & (second.classes >= MIN_CLASSES)
-                & (second.classes <= config.classes)
-            )
+        is_mlp = layouts.runs(config, shape, Kind.CITYBLOCK)
+        legal = self._take_sizes(m, is_mlp)
 
         # Both count down, and stop as soon as they are negative.
         most_rows = max(config.weight_rows, config.output_rows)
@@ -81,7 +62,7 @@ class ShapeCheck(wiring.Component):
                 m.d.sync += rows.eq(config.weight_rows)
                 m.d.sync += left.eq(shape.last_neuron[exact_log2(config.units) :])
                 m.next = "misfit"
-                with m.If(first_legal & second_legal):
+                with m.If(legal):
                     m.next = "weights"
             with m.State("weights"):
                 m.d.sync += [rows.eq(rows - chunks_less_one - 1), left.eq(left - 1)]
@@ -89,7 +70,9 @@ class ShapeCheck(wiring.Component):
                     m.next = "misfit"
                 with m.Elif(left[-1]):
                     m.d.sync += [rows.eq(config.output_rows), left.eq(shape.last_class)]
-                    m.next = "output weights"
+                    m.next = "fits"
+                    with m.If(is_mlp):
+                        m.next = "output weights"
             with m.State("output weights"):
                 m.d.sync += rows.eq(rows - slots_less_one - 1)
                 m.d.sync += left.eq(left - config.classes_per_cycle)
@@ -104,3 +87,42 @@ class ShapeCheck(wiring.Component):
                 m.d.comb += self.misfit.eq(1)
                 m.next = "idle"
         return m
+
+    def _take_sizes(self, m: Module, is_mlp: Value) -> Value:
+        """Note the shape, and whether each size is within its own limits."""
+        config, shape = self._config, self.o
+        first = layouts.word(packets.SHAPE_FIRST)(self.word)
+        second = layouts.word(packets.SHAPE_SECOND)(self.word)
+        first_legal, second_legal = Signal(), Signal()
+        known = []
+        for kind in config.kinds:
+            low, high = neighbour_limits(kind, config.neighbours)
+            known.append((first.kind == kind) & first.neighbours.matches(*range(low, high + 1)))
+        with m.If(self.first):
+            m.d.sync += [
+                shape.last_input.eq(first.inputs - 1),
+                shape.neighbours.eq(first.neighbours),
+            ]
+            m.d.sync += [shape.largest[n].eq(first.bits > n + 1) for n in range(config.bits - 1)]
+            m.d.sync += [shape.kind[kind].eq(first.kind == kind) for kind in config.kinds]
+            m.d.sync += first_legal.eq(
+                Cat(known).any()
+                & (first.bits >= formats.MIN_BITS)
+                & (first.bits <= config.bits)
+                & (first.inputs != 0)
+                & (first.inputs <= config.inputs)
+            )
+        empty = (second.neurons == 0) & ~is_mlp
+        with m.If(self.second):
+            m.d.sync += [
+                shape.last_neuron.eq(Mux(empty, 0, second.neurons - 1)),
+                shape.empty.eq(empty),
+            ]
+            m.d.sync += shape.last_class.eq(second.classes - 1)
+            m.d.sync += second_legal.eq(
+                ((second.neurons != 0) | empty)
+                & (second.neurons <= config.neurons)
+                & (second.classes >= Mux(is_mlp, MIN_CLASSES, 1))
+                & (second.classes <= config.classes)
+            )
+        return first_legal & second_legal

@@ -3,7 +3,7 @@
 import logging
 import sys
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +13,16 @@ from ni1000.cli.output import Exit, report
 from ni1000.data.dataset import about, read_dataset, read_labelled, read_samples
 from ni1000.data.predictions import to_csv, to_rows
 from ni1000.golden.files import check_writable, real_path, write_atomically
+from ni1000.golden.kinds import prototypes_of
 from ni1000.golden.labels import class_indices
 from ni1000.golden.metrics import evaluate
+from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, choose_config, explain_misfit
 
 if TYPE_CHECKING:
     from ni1000.cosim.bench.compare import Comparison
+    from ni1000.cosim.bench.teach import Course
 
 log = logging.getLogger(__name__)
 
@@ -35,23 +38,24 @@ def run_demo(arguments: Namespace) -> Exit:
 
 
 def run_train(arguments: Namespace) -> Exit:
-    from ni1000.golden.train.recipe import train_and_score
+    from ni1000.golden.train.recipe import Recipe, train_and_score
 
     _check_outputs([arguments.output], [arguments.data])
-    model, hold_out = train_and_score(
-        *read_labelled(arguments.data),
-        hidden=arguments.hidden,
-        features=arguments.features,
-        bits=arguments.bits,
-        seed=arguments.seed,
-        progress=True,
-    )
+    recipe = Recipe(**{field.name: getattr(arguments, field.name) for field in fields(Recipe)})
+    model, hold_out = train_and_score(*read_labelled(arguments.data), recipe, progress=True)
     save_model(model, arguments.output)
     shape = model.image.shape
     if reason := explain_misfit(PRESETS[DEFAULT_PRESET], shape):
         log.warning("Note: this does not fit the default core, '%s': %s", DEFAULT_PRESET, reason)
-    results = {"model": str(arguments.output), **asdict(shape)}
-    results |= {"hold_out_samples": hold_out.samples, "hold_out_accuracy": hold_out.accuracy}
+    results: dict[str, Any] = {"model": str(arguments.output), **asdict(shape)}
+    results |= {
+        "kind": model.kind,
+        "neighbours": shape.neighbours or None,
+        "max_radius": getattr(model.image, "max_radius", None),
+        "hold_out_samples": hold_out.samples if hold_out else 0,
+        "hold_out_accuracy": hold_out and hold_out.accuracy,
+        "hold_out_rejected": hold_out and hold_out.rejected,
+    }
     report(results, arguments.json)
     return Exit.DONE
 
@@ -94,17 +98,25 @@ def run_verilog(arguments: Namespace) -> Exit:
 def run_cosim(arguments: Namespace) -> Exit:
     from ni1000.cosim.cosimulate import cosimulate
 
-    inputs = [arguments.model, arguments.data, arguments.verilog]
-    _check_outputs([arguments.trace, arguments.waves], inputs)
+    if arguments.output and not arguments.learn:
+        raise ValueError("--output saves what the core has learned, so it needs --learn")
+    inputs = [arguments.model, arguments.data, arguments.learn, arguments.verilog]
+    _check_outputs([arguments.output, arguments.trace, arguments.waves], inputs)
     model, data = load_model(arguments.model), read_dataset(arguments.data)
+    course, taught = _read_course(arguments, model) if arguments.learn else (None, model)
     with about(arguments.data):
         x, truth = model.encode(data.samples[: arguments.limit]), None
         if data.labels is not None:
-            truth = class_indices(data.labels, len(data.samples), model.class_names)[: len(x)]
+            truth = class_indices(data.labels, len(data.samples), taught.class_names)[: len(x)]
+    # Only preset fit takes the size of all that is learned; in any other, the memory may fill.
+    preset, shape = arguments.preset or DEFAULT_PRESET, taught.image.shape
+    if preset.lower() != "fit":
+        shape = replace(shape, neurons=model.image.shape.neurons)
     comparison = cosimulate(
         model,
         x,
-        arguments.verilog or choose_config(arguments.preset or DEFAULT_PRESET, model.image.shape),
+        arguments.verilog or choose_config(preset, shape),
+        course=course,
         simulator=arguments.sim,
         stall=arguments.stall,
         seed=arguments.seed,
@@ -112,7 +124,37 @@ def run_cosim(arguments: Namespace) -> Exit:
         waves=arguments.waves,
     )
     accuracy = None if truth is None else float(np.mean(comparison.rtl["class"] == truth))
-    return _report_comparison(comparison, accuracy, {}, arguments.json)
+    results = _report_learning(comparison, arguments.output)
+    return _report_comparison(comparison, accuracy, results, arguments.json)
+
+
+def _read_course(arguments: Namespace, model: Model) -> tuple["Course", Model]:
+    """The samples to learn, and what the model would become with no bound on its memory."""
+    from ni1000.cosim.bench.teach import Course
+
+    with about(arguments.model):
+        prototypes_of(model.image)
+    samples, labels = (array[: arguments.limit] for array in read_labelled(arguments.learn))
+    with about(arguments.learn):
+        return Course(samples, labels), model.learn(samples, labels)[0]
+
+
+def _report_learning(comparison: "Comparison", output: Path | None) -> dict[str, Any]:
+    if (learned := comparison.learned) is None:
+        return {}
+    if learned.refused:
+        log.warning("Note: the memory was full for %d of the samples", learned.refused)
+    if output and comparison.mismatches:
+        log.warning("Note: %s is not written, as the core differs from the model", output)
+    elif output:
+        save_model(learned.model, output)
+    return {
+        "learned_samples": learned.samples,
+        "committed": learned.committed,
+        "memory_full": learned.refused,
+        "neurons": learned.model.image.shape.neurons,
+        "learn_cycles_per_sample": learned.cycles_per_sample,
+    }
 
 
 def _report_comparison(

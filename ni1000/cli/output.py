@@ -26,6 +26,8 @@ def report(results: dict[str, Any], as_json: bool) -> None:
     for name, value in shown.items():
         if isinstance(value, float):
             value = f"{value:.2%}" if name.endswith(FRACTIONS) else f"{value:.2f}"
+        elif isinstance(value, tuple):
+            value = ", ".join(value)
         print(f"{name.replace('_', ' '):{width}}  {one_line(str(value))}")
 
 

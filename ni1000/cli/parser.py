@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from ni1000.cli.output import Exit, one_line
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
+from ni1000.spec.packets import KINDS
 from ni1000.spec.presets import DEFAULT_HIDDEN, DEFAULT_PRESET, PRESETS
 
 
@@ -22,7 +23,7 @@ def make_parser() -> Parser:
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, add_arguments, summary in (
         ("demo", _demo, "train on bundled digits, write Verilog and co-simulate it"),
-        ("train", _train, "train a City Block MLP"),
+        ("train", _train, "train a City Block MLP, or prototypes"),
         ("eval", _model_and_data, "score the integer model on labelled data"),
         ("predict", _predict, "classify with the integer model, as CSV"),
         ("verilog", _verilog, "write the core as Verilog"),
@@ -44,13 +45,26 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     _data(parser)
     _output(parser, "MODEL", "the model file to write", required=True)
-    add("--kind", choices=["cityblock"], default="cityblock", help="the kind of model")
     add(
-        "--hidden",
+        "--kind",
+        type=str.lower,
+        choices=list(KINDS),
+        default="cityblock",
+        help="the kind of model (default: %(default)s, the MLP)",
+    )
+    add("--hidden", type=int, metavar="N", help=f"an MLP's units (default: {DEFAULT_HIDDEN})")
+    add(
+        "--neurons",
         type=int,
-        default=DEFAULT_HIDDEN,
         metavar="N",
-        help="hidden units (default: %(default)s)",
+        help=f"the most prototypes (default: 7/8 of what preset {DEFAULT_PRESET} holds)",
+    )
+    add("--neighbours", type=int, metavar="K", help="the prototypes that vote in knn (default: 1)")
+    add(
+        "--max-radius",
+        type=int,
+        metavar="R",
+        help="the largest radius of a prototype (default: one that takes in most of a class)",
     )
     add(
         "--features",
@@ -91,7 +105,9 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
     _preset(core, default=None)
     core.add_argument("--verilog", type=Path, metavar="FILE", help="check this file's core")
     _simulator(parser)
-    add("--limit", type=_positive, metavar="N", help="use only the first N samples")
+    add("--learn", type=Path, metavar="DATA", help="first learn these samples, in the core")
+    _output(parser, "MODEL", "with --learn, save the model that is read back from the core")
+    add("--limit", type=_positive, metavar="N", help="use only the first N samples of each file")
     add(
         "--stall",
         type=float,

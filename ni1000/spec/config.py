@@ -3,7 +3,15 @@
 from dataclasses import dataclass, fields
 
 from ni1000.spec import formats
-from ni1000.spec.image import MAX_CLASSES, MAX_INPUTS, MAX_NEURONS, MIN_CLASSES, Shape
+from ni1000.spec.image import (
+    MAX_CLASSES,
+    MAX_INPUTS,
+    MAX_NEIGHBOURS,
+    MAX_NEURONS,
+    MIN_CLASSES,
+    Shape,
+)
+from ni1000.spec.packets import KINDS, Kind
 from ni1000.spec.words import WORD_BYTES, check_range
 
 MAX_LANES = 4096
@@ -13,6 +21,14 @@ MAX_PER_CYCLE = 64
 
 def ceil_div(amount: int, step: int) -> int:
     return -(-amount // step)
+
+
+def _ordered_modes(modes: object) -> tuple[str, ...]:
+    """One spelling for each set of modes, so that equal cores have equal configurations."""
+    names = {str(mode).lower() for mode in modes} if isinstance(modes, list | tuple) else set()
+    if not names or names - KINDS.keys():
+        raise ValueError(f"modes is {modes!r}, but must list one or more of {list(KINDS)}")
+    return tuple(name for name in KINDS if name in names)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +45,14 @@ class Config:
     output_weights: int = 10240
     hidden_per_cycle: int = 2
     classes_per_cycle: int = 5
+    neighbours: int = 4
+    modes: tuple[str, ...] = tuple(KINDS)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "modes", _ordered_modes(self.modes))
         for field in fields(self):
             value = getattr(self, field.name)
-            if type(value) is not int:
+            if field.type is int and type(value) is not int:
                 raise ValueError(f"{field.name} is {value!r}, but must be an integer")
         check_range("bits", self.bits, formats.MIN_BITS, formats.MAX_BITS)
         check_range("neurons", self.neurons, 1, MAX_NEURONS)
@@ -43,6 +62,7 @@ class Config:
         check_range("units", self.units, 1, self.lanes // WORD_BYTES)
         check_range("hidden_per_cycle", self.hidden_per_cycle, 1, min(self.units, MAX_PER_CYCLE))
         check_range("classes_per_cycle", self.classes_per_cycle, 1, MAX_PER_CYCLE)
+        check_range("neighbours", self.neighbours, 1, MAX_NEIGHBOURS)
         for name in ("lanes", "units", "hidden_per_cycle"):
             if getattr(self, name).bit_count() != 1:
                 raise ValueError(f"{name} is {getattr(self, name)}, but must be a power of two")
@@ -53,6 +73,23 @@ class Config:
                     f"{name} is {getattr(self, name)}, but must be a multiple of {row}, "
                     "the number that the core reads in a cycle"
                 )
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        return tuple(KINDS[mode] for mode in self.modes)
+
+    @property
+    def has_mlp(self) -> bool:
+        return Kind.CITYBLOCK in self.kinds
+
+    @property
+    def has_prototypes(self) -> bool:
+        return any(kind.has_prototypes for kind in self.kinds)
+
+    @property
+    def ranks(self) -> int:
+        """The nearest prototypes that the core keeps track of."""
+        return self.neighbours if Kind.KNN in self.kinds else 1
 
     @property
     def unit_lanes(self) -> int:
@@ -106,20 +143,29 @@ class Config:
     def weights_for(self, shape: Shape) -> int:
         """The weight memory that a model takes, padded to whole chunks and groups."""
         chunks = ceil_div(shape.inputs, self.unit_lanes)
-        return chunks * ceil_div(shape.neurons, self.units) * self.lanes
+        return chunks * ceil_div(max(shape.neurons, 1), self.units) * self.lanes
+
+    def capacity(self, inputs: int) -> int:
+        """The most prototypes of this many inputs that the core holds."""
+        groups = self.weight_rows // ceil_div(inputs, self.unit_lanes)
+        return min(groups * self.units, self.neurons)
 
     def output_weights_for(self, shape: Shape) -> int:
         """The output weight memory that a model takes, padded to whole cycles."""
-        passes = ceil_div(shape.classes, self.classes_per_cycle)
+        passes = 0 if shape.kind.has_prototypes else ceil_div(shape.classes, self.classes_per_cycle)
         return passes * ceil_div(shape.neurons, self.hidden_per_cycle) * self.multipliers
 
     def misfit(self, shape: Shape) -> str | None:
         """The first limit that a model of this shape exceeds, in words, or None if it fits."""
+        if shape.kind not in self.kinds:
+            needed, modes = shape.kind.name.lower(), ", ".join(self.modes)
+            return f"the model needs the mode {needed}, but the core has only {modes}"
         for needs, has, what in (
             (shape.bits, self.bits, "bits"),
             (shape.inputs, self.inputs, "inputs"),
             (shape.neurons, self.neurons, "neurons"),
             (shape.classes, self.classes, "classes"),
+            (shape.neighbours, self.neighbours, "neighbours"),
             (self.weights_for(shape), self.weights, "weights with padding"),
             (self.output_weights_for(shape), self.output_weights, "output weights with padding"),
         ):

@@ -1,4 +1,4 @@
-"""Number formats, and the sigmoid table."""
+"""Number formats, and the look-up tables."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -51,6 +51,14 @@ OUTPUT_BIAS = Format(24, signed=True)
 SCORE_SHIFT = Format(4)
 MARGIN = Format(32)
 
+RADIUS = Format(22)
+VECTOR_COUNT = Format(16)
+# A decay is floating point: each prototype has a DECAY, and the model has one SHIFT for them all.
+DECAY = Format(12)
+KERNEL_INPUT = Format(11, signed=True, fraction=5)  # in halvings, and never negative
+KERNEL_OUTPUT = Format(16, fraction=16)
+DENSITY = Format(32, fraction=KERNEL_OUTPUT.fraction)
+
 
 def largest_value(bits: int) -> int:
     """The largest magnitude of a weight or an input. The range is symmetric: 5 bits hold +-15."""
@@ -62,3 +70,9 @@ def sigmoid_table() -> Integers:
     z = np.arange(SIGMOID_INPUT.min, SIGMOID_INPUT.max + 1) / SIGMOID_INPUT.one
     exact = SIGMOID_OUTPUT.one / (1 + np.exp(-z))
     return np.minimum(np.rint(exact), SIGMOID_OUTPUT.max).astype(np.int64)
+
+
+def kernel_table() -> Integers:
+    """``2**-t`` for each ``KERNEL_INPUT`` below one, rounded to nearest. A shift does the rest."""
+    exact = KERNEL_OUTPUT.one * 2.0 ** (-np.arange(KERNEL_INPUT.one) / KERNEL_INPUT.one)
+    return np.minimum(np.rint(exact), KERNEL_OUTPUT.max).astype(np.int64)

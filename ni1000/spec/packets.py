@@ -12,16 +12,23 @@ PROTOCOL_VERSION = 1
 class Opcode(IntEnum):
     LOAD = 1
     CLASSIFY = 2
+    LEARN = 3
+    SAVE = 4
 
 
 class LoadOption(IntFlag):
     CONTINUE = 1
 
 
+class LearnOption(IntFlag):
+    COUNT = 1
+    RESTART = 2  # with COUNT
+
+
 class Section(IntFlag):
     """The options of ``CLASSIFY``: what to answer besides the class and the verdict."""
 
-    MARGIN = 1
+    DETAILS = 1  # an MLP's margin, or the neighbours among prototypes
     SCORES = 2
     TRACE = 128
 
@@ -43,6 +50,7 @@ class Status(IntEnum):
     WRONG_WIDTH = 11
     ABORTED = 12
     BAD_REGISTER = 13
+    WRONG_KIND = 14
 
 
 class Verdict(IntEnum):
@@ -50,27 +58,54 @@ class Verdict(IntEnum):
 
     IDENTIFIED = 0
     UNCERTAIN = 1
+    UNKNOWN = 2
 
 
 class Kind(IntEnum):
     CITYBLOCK = 0
+    RCE = 1
+    PRCE = 2
+    KNN = 3
 
+    @property
+    def has_prototypes(self) -> bool:
+        return self is not Kind.CITYBLOCK
+
+    @property
+    def has_scores(self) -> bool:
+        return self in (Kind.CITYBLOCK, Kind.PRCE)
+
+
+# By the names that users give them.
+KINDS = {kind.name.lower(): kind for kind in Kind}
 
 COUNT = Format(24)
+# The index of a class or of a prototype. NONE is a counter-example's class, and fills the places
+# of neighbours that do not exist.
+INDEX = Format(16, signed=True)
+NONE = -1
 
 # A request: these two words, then `length` words.
 COMMAND = Word(opcode=Format(8), options=Format(8), width=Format(16))
 LENGTH = Word(length=COUNT)
 HEADER_WORDS = 2
+LABEL = Word(label=INDEX)  # before each vector of LEARN
+WINDOW = Word(words=COUNT)  # twice in SAVE: the words to skip, and the most to send
 
 # An answer: some words for each vector, then the trailer.
 RESULT = Word(best=Format(16), verdict=Format(2))
-TRACE_MINUS = Word(minus=Format(24), hidden=formats.SIGMOID_OUTPUT)
+NEIGHBOUR = Word(label=INDEX, prototype=INDEX)  # and then a word of signed distance
+LESSON = Word(changed=Format(16), committed=Format(1), full=Format(1))
+TRACE_MINUS = Word(minus=Format(24), activation=formats.SIGMOID_OUTPUT)
 TRAILER = Word(status=Format(8), count=COUNT)
 
 # The image of a model: two words of shape, the kind's own words, then a CRC-32.
-SHAPE_FIRST = Word(kind=Format(8), bits=Format(8), inputs=Format(16))
+SHAPE_FIRST = Word(kind=Format(8), bits=Format(4), neighbours=Format(4), inputs=Format(16))
 SHAPE_SECOND = Word(neurons=Format(16), classes=Format(16))
 MLP_SETTINGS = Word(score_shift=formats.SCORE_SHIFT)
 MLP_NEURON = Word(gain=formats.GAIN, shift=formats.SHIFT, bias=formats.BIAS)
 MLP_CLASS = Word(output_bias=formats.OUTPUT_BIAS)
+PROTOTYPE_SETTINGS = Word(decay=formats.DECAY, decay_shift=formats.SHIFT)
+RADIUS_LIMIT = Word(radius=formats.RADIUS)  # twice: the least, and the most
+PROTOTYPE_FIRST = Word(radius=formats.RADIUS, label=Format(10))
+PROTOTYPE_SECOND = Word(count=formats.VECTOR_COUNT, decay=formats.DECAY)

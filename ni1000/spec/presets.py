@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from ni1000.spec.config import Config, ceil_div
-from ni1000.spec.image import Shape
+from ni1000.spec.image import MIN_CLASSES, Shape
 
 DEFAULT_PRESET = "small"
 DEFAULT_HIDDEN = 32  # the most that fit every preset
@@ -25,6 +25,7 @@ PRESETS: Mapping[str, Config] = MappingProxyType(
             output_weights=512,
             hidden_per_cycle=1,
             classes_per_cycle=2,
+            modes=("cityblock",),
         ),
         "small": Config(),
         "full": Config(
@@ -39,8 +40,13 @@ PRESETS: Mapping[str, Config] = MappingProxyType(
 )
 
 
+def default_neurons(inputs: int) -> int:
+    """The most prototypes to train: an eighth of the default core stays free, to learn in."""
+    return PRESETS[DEFAULT_PRESET].capacity(inputs) * 7 // 8
+
+
 def fit(shape: Shape) -> Config:
-    """A core with ``tiny``'s lanes and no more memory than a model of this shape needs."""
+    """A core with ``tiny``'s lanes, and only the mode and the memory that a model needs."""
     tiny = PRESETS["tiny"]
     # The output layer has a cycle for each chunk of the inputs before it holds the fabric up.
     width = ceil_div(shape.classes, ceil_div(shape.inputs, tiny.lanes))
@@ -48,13 +54,14 @@ def fit(shape: Shape) -> Config:
         tiny,
         bits=shape.bits,
         inputs=shape.inputs,
-        neurons=shape.neurons,
-        classes=shape.classes,
+        neurons=max(shape.neurons, 1),
+        classes=max(shape.classes, MIN_CLASSES),
         classes_per_cycle=min(width, tiny.classes_per_cycle),
+        neighbours=max(shape.neighbours, 1),
+        modes=(shape.kind.name,),
     )
-    return replace(
-        config, weights=config.weights_for(shape), output_weights=config.output_weights_for(shape)
-    )
+    output_weights = max(config.output_weights_for(shape), config.multipliers)
+    return replace(config, weights=config.weights_for(shape), output_weights=output_weights)
 
 
 def explain_misfit(config: Config, shape: Shape) -> str | None:

@@ -15,6 +15,8 @@ class Register(IntEnum):
     CONTROL = 0x18
     REQUESTS = 0x20
     VECTORS = 0x24
+    MODEL_NEURONS = 0x28
+    MODEL_CLASSES = 0x2C
     BITS = 0x40
     LANES = 0x44
     UNITS = 0x48
@@ -25,13 +27,14 @@ class Register(IntEnum):
     OUTPUT_WEIGHTS = 0x5C
     HIDDEN_PER_CYCLE = 0x60
     CLASSES_PER_CYCLE = 0x64
+    NEIGHBOURS = 0x68
 
 
 # Each of these reads as the field of `Config` that has its name.
 GEOMETRY = {
     register.name.lower(): register
     for register in Register
-    if Register.BITS <= register <= Register.CLASSES_PER_CYCLE
+    if Register.BITS <= register <= Register.NEIGHBOURS
 }
 
 

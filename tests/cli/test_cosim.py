@@ -82,7 +82,7 @@ def test_waves(ni1000, model, simulator):
 def test_one_changed_operator_is_caught_at_its_stage(
     ni1000, model, module, pattern, replacement, stage
 ):
-    status, out, _ = ni1000(*COSIM, *planted(module, pattern, replacement))
+    status, out, _ = ni1000(*COSIM, *planted(f"datapath.{module}", pattern, replacement))
     assert status == 1
     assert re.search(rf"stage {stage}( \d)?: the RTL gave -?\d+, the golden model -?\d+", out), out
 

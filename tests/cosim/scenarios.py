@@ -2,28 +2,41 @@
 
 import numpy as np
 
-from ni1000.cosim.bench.compare import EVERYTHING
-from ni1000.firmware import Driver
-from ni1000.golden import integer_mlp
-from ni1000.spec.packets import Section
+from ni1000.cosim.runner import simulate
+from ni1000.firmware import Driver, codec
+from ni1000.golden import kinds, learning
+from ni1000.spec import Config
+from ni1000.spec.image import Shape
+from ni1000.spec.packets import LearnOption, Section
+from tests.conftest import core
 from tests.models import as_model
 
+EVERYTHING = Section.DETAILS | Section.SCORES | Section.TRACE
+BOTH_ENDS = [EVERYTHING, Section(0)]
 MODES = [
     Section(margin | scores | trace)
-    for margin in (0, Section.MARGIN)
+    for margin in (0, Section.DETAILS)
     for scores in (0, Section.SCORES)
     for trace in (0, Section.TRACE)
 ]
+LEARN = LearnOption(0)
 REPORTED = {
-    Section.MARGIN: {"margin"},
+    Section.DETAILS: {"margin"},
     Section.SCORES: {"scores"},
     Section.TRACE: {"minus", "plus", "hidden", "sums"},
+}
+REPORTED_OF_PROTOTYPES = {
+    Section.DETAILS: {"distances", "prototypes", "prototype_classes"},
+    Section.SCORES: {"scores"},
+    Section.TRACE: {"minus", "fires"},
 }
 
 
 def assert_exact(driver, image, x, sections=EVERYTHING):
-    golden, rtl = integer_mlp.stages(image, x), driver._stages(x, sections)
-    assert set(rtl) == {"class", "verdict"}.union(*(REPORTED[section] for section in sections))
+    sections &= codec.all_sections(image.shape)
+    golden, rtl = kinds.stages(image, x), driver._stages(x, sections)
+    reported = REPORTED_OF_PROTOTYPES if image.shape.kind.has_prototypes else REPORTED
+    assert set(rtl) == {"class", "verdict"}.union(*(reported[section] for section in sections))
     for stage, values in rtl.items():
         where = f"{stage} of {image.shape} with {sections!r}"
         np.testing.assert_array_equal(values, golden[stage], err_msg=where, strict=False)
@@ -40,3 +53,46 @@ def run_models(link, cases, max_request=None):
             checked += len(x)
     assert driver.take_errors() == set()
     return driver.config, checked
+
+
+def check(config, simulator, cases, **options):
+    max_request = options.pop("max_request", None)
+    found, checked = simulate(core(config, simulator), run_models, cases, max_request, **options)
+    assert found == config
+    assert checked == sum(len(x) * len(modes) for _, x, modes in cases) > 0
+
+
+def random_core(rng, bits):
+    """A configuration, and a shape that fills every one of its memories."""
+    units = 1 << int(rng.integers(0, 4))
+    lanes = units * (4 << int(rng.integers(0, 2)))
+    sizes = dict(
+        bits=bits,
+        lanes=lanes,
+        units=units,
+        inputs=int(rng.integers(1, 24)),
+        neurons=int(rng.integers(1, 20)),
+        classes=int(rng.integers(2, 9)),
+        hidden_per_cycle=1 << int(rng.integers(0, units.bit_length())),
+        classes_per_cycle=int(rng.integers(1, 5)),
+    )
+    shape = Shape(bits, sizes["inputs"], sizes["neurons"], sizes["classes"])
+    products = sizes["hidden_per_cycle"] * sizes["classes_per_cycle"]
+    probe = Config(**sizes, weights=lanes, output_weights=products)
+    memory = dict(weights=probe.weights_for(shape), output_weights=probe.output_weights_for(shape))
+    return Config(**sizes, **memory), shape
+
+
+def assert_same_image(found, expected):
+    np.testing.assert_equal(vars(found), vars(expected))
+
+
+def assert_teaches(driver, image, x, labels, options=LEARN):
+    """Check one LEARN request of integer vectors, and return the golden image after it."""
+    if LearnOption.COUNT in options:
+        image, golden = learning.count(image, x, labels, LearnOption.RESTART in options)
+    else:
+        image, golden = learning.learn(image, x, labels, driver.config.capacity(x.shape[1]))
+        driver._names = tuple(f"c{index}" for index in range(image.classes))
+    np.testing.assert_equal(driver._teach(x, labels, options), golden)
+    return image

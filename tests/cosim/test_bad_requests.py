@@ -46,8 +46,8 @@ def load_patched(at, value):
     return load(body + zlib.crc32(body).to_bytes(4, "little"))
 
 
-def load_shape(kind=0, bits=5, inputs=8, neurons=8, classes=2):
-    first = packets.SHAPE_FIRST.pack(kind=kind, bits=bits, inputs=inputs)
+def load_shape(kind=0, bits=5, inputs=8, neurons=8, classes=2, neighbours=0):
+    first = packets.SHAPE_FIRST.pack(kind=kind, bits=bits, neighbours=neighbours, inputs=inputs)
     second = packets.SHAPE_SECOND.pack(neurons=neurons, classes=classes)
     return load(to_bytes([first, second]) + BODY[8:])
 
@@ -228,7 +228,7 @@ def soft_resets(link):
     driver, many = loaded_driver(link), np.tile(X, (200, 1))
     driver.reset()
     for cycles in range(20, 200, 13):
-        resume(start_and_abandon)(link.ports, codec.classify_request(many, Section.MARGIN), cycles)
+        resume(start_and_abandon)(link.ports, codec.classify_request(many, Section.DETAILS), cycles)
         link.write_register(Register.CONTROL, Control.SOFT_RESET)
         *words, trailer = resume(take_answer)(link.ports)
         assert trailer == packets.TRAILER.pack(status=Status.ABORTED, count=len(words) // 2)

@@ -3,19 +3,18 @@
 import numpy as np
 import pytest
 
-from ni1000.cosim.bench.compare import EVERYTHING, compare
+from ni1000.cosim.bench.compare import compare
 from ni1000.cosim.runner import simulate
 from ni1000.firmware import Driver
-from ni1000.spec import PRESETS, Config
+from ni1000.spec import PRESETS
 from ni1000.spec.image import Shape
 from ni1000.spec.packets import Section
 from ni1000.spec.presets import fit
 from tests import models
 from tests.conftest import OVERSIZED, core
-from tests.cosim.scenarios import MODES, run_models
+from tests.cosim.scenarios import BOTH_ENDS, EVERYTHING, MODES, check, random_core
 
 SMALL = PRESETS["small"]
-BOTH_ENDS = [EVERYTHING, Section(0)]
 
 
 def random_case(rng, shape, count, modes, make=models.random_image):
@@ -24,13 +23,6 @@ def random_case(rng, shape, count, modes, make=models.random_image):
 
 def extreme_case(shape):
     return models.extreme_image(shape), models.extreme_inputs(shape), [EVERYTHING]
-
-
-def check(config, simulator, cases, **options):
-    max_request = options.pop("max_request", None)
-    found, checked = simulate(core(config, simulator), run_models, cases, max_request, **options)
-    assert found == config
-    assert checked == sum(len(x) * len(modes) for _, x, modes in cases) > 0
 
 
 @pytest.mark.parametrize("stall", [0, 0.6])
@@ -68,7 +60,7 @@ def test_no_accumulator_of_small_overflows():
 def test_buffers_fill_and_wrap_while_answers_are_held_back(rng):
     """Long requests of short vectors, whose answers leave much more slowly than they come."""
     shapes = [Shape(5, 1, 1, 2), Shape(5, 3, 200, 2), Shape(5, 4, 3, 64)]
-    modes = [Section(0), Section.MARGIN | Section.SCORES]
+    modes = [Section(0), Section.DETAILS | Section.SCORES]
     cases = [random_case(rng, shape, 70, modes) for shape in shapes]
     check(SMALL, "verilator", cases, stall=0.85)
 
@@ -81,27 +73,6 @@ def test_a_link_with_short_packets_splits_loads_and_batches(rng):
 def test_tiny_at_its_limits(rng):
     shape = Shape(5, 128, 32, 16)
     check(PRESETS["tiny"], "icarus", [random_case(rng, shape, 3, BOTH_ENDS)])
-
-
-def random_core(rng, bits):
-    """A configuration, and a shape that fills every one of its memories."""
-    units = 1 << int(rng.integers(0, 4))
-    lanes = units * (4 << int(rng.integers(0, 2)))
-    sizes = dict(
-        bits=bits,
-        lanes=lanes,
-        units=units,
-        inputs=int(rng.integers(1, 24)),
-        neurons=int(rng.integers(1, 20)),
-        classes=int(rng.integers(2, 9)),
-        hidden_per_cycle=1 << int(rng.integers(0, units.bit_length())),
-        classes_per_cycle=int(rng.integers(1, 5)),
-    )
-    shape = Shape(bits, sizes["inputs"], sizes["neurons"], sizes["classes"])
-    products = sizes["hidden_per_cycle"] * sizes["classes_per_cycle"]
-    probe = Config(**sizes, weights=lanes, output_weights=products)
-    memory = dict(weights=probe.weights_for(shape), output_weights=probe.output_weights_for(shape))
-    return Config(**sizes, **memory), shape
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -119,7 +90,7 @@ def test_random_cores(seed):
         extreme_case(full),
         random_case(rng, smaller(), 4, [MODES[rng.integers(len(MODES))]]),
         random_case(rng, smaller(), 4, [EVERYTHING], models.wild_image),
-        random_case(rng, smaller(), 2, [Section.MARGIN], models.tied_image),
+        random_case(rng, smaller(), 2, [Section.DETAILS], models.tied_image),
     ]
     check(config, "icarus", cases, stall=0.4 * (seed // 6), seed=seed)
 
@@ -136,7 +107,7 @@ def test_a_datapath_wider_than_the_largest_model(rng):
 def classify_with_driver(link, model, samples):
     driver = Driver(link)
     driver.load(model)
-    return driver.classify(samples, scores=True), driver.classify(samples[:0], margins=False)
+    return driver.classify(samples, scores=True), driver.classify(samples[:0], details=False)
 
 
 def test_the_driver_answers_as_the_model_does(rng):

@@ -18,8 +18,8 @@ def test_the_first_mismatch_is_the_earliest_stage_of_the_earliest_sample():
     rtl["hidden"][1, 1:] = 7
     scoreboard.check(stages(), rtl, range(10, 14))
     scoreboard.check(stages(), {"class": rtl["class"]}, range(10, 14))
-    assert scoreboard.failed == {11, 13}
-    assert scoreboard.first == Mismatch(sample=11, stage="hidden", index=1, golden=0, rtl=7)
+    assert scoreboard.failed == {("sample", 11), ("sample", 13)}
+    assert scoreboard.first == Mismatch("sample", 11, stage="hidden", index=1, golden=0, rtl=7)
     assert (
         str(scoreboard.first)
         == "sample 11, stage hidden, neuron 1: the RTL gave 7, the golden model 0"

@@ -21,8 +21,8 @@ class ScriptedLink:
     def __init__(self, *answers, **registers):
         self.answers, self.requests = list(answers), []
         self.registers = {address: getattr(Config(), name) for name, address in GEOMETRY.items()}
-        contents = {"IDENTITY": IDENTITY, "PROTOCOL": 1, "STATUS": State.LOADED} | registers
-        self.registers |= {Register[name]: value for name, value in contents.items()}
+        contents = {"IDENTITY": IDENTITY, "PROTOCOL": 1, "MODES": 15, "STATUS": State.LOADED}
+        self.registers |= {Register[name]: value for name, value in (contents | registers).items()}
 
     def exchange(self, request, max_answer):
         self.requests.append(request)
@@ -62,6 +62,7 @@ def test_a_request_and_its_answer_word_by_word(model):
         ({"IDENTITY": 0xFFFFFFFF}, "reads 0xffffffff"),
         ({"PROTOCOL": 2}, "speaks protocol 2"),
         ({"LANES": 0}, "impossible geometry: lanes is 0"),
+        ({"MODES": 0}, "impossible geometry: modes is"),
     ],
 )
 def test_another_device_is_refused(registers, message):

@@ -7,9 +7,9 @@ import pytest
 from amaranth import signed
 
 from ni1000.golden import integer_mlp
+from ni1000.hdl.blocks.narrow import Narrow
 from ni1000.hdl.fabric.unit import Unit
 from ni1000.hdl.mlp.gain import ApplyGain
-from ni1000.hdl.mlp.narrow import Narrow
 from ni1000.hdl.mlp.sigmoid import Sigmoid
 from ni1000.hdl.mlp.squarer import Squarer
 from ni1000.spec import Config, formats

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ni1000.spec.image import Image
+from ni1000.spec.mlp_image import MlpImage
 
-IMAGE = Image(
+IMAGE = MlpImage(
     bits=5,
     weights=np.array([[1, -15, 3]]),
     gain=np.array([-2]),

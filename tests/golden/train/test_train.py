@@ -5,7 +5,7 @@ from sklearn.datasets import load_digits, load_wine
 from ni1000.golden.float_mlp import city_block_mlp
 from ni1000.golden.metrics import evaluate
 from ni1000.golden.train import descent, network, train
-from ni1000.golden.train.recipe import choose_hold_out
+from ni1000.golden.train.vectors import choose_hold_out
 from ni1000.spec.image import Shape
 from tests import models
 

@@ -14,17 +14,18 @@ GROUPS = 2
 
 
 class Tracer(wiring.Component):
-    """Two words a neuron: ``TRACE_MINUS``, then plus. ``last`` ends a sample.
+    """``TRACE_MINUS`` for each neuron, and then plus if ``both``. ``last`` ends a sample.
 
     It holds only ``GROUPS`` groups, and slows the fabric through ``room`` and ``claim``, so a
     trace needs no block RAM. Without ``enable`` it is idle. Change that only in a reset.
     """
 
     enable: Signal
+    both: Signal
     room: Signal
     claim: Signal
     slots: stream.Interface
-    hidden: stream.Interface
+    activations: stream.Interface
     o: stream.Interface
 
     def __init__(self, config: Config) -> None:
@@ -32,10 +33,11 @@ class Tracer(wiring.Component):
         super().__init__(
             {
                 "enable": In(1),
+                "both": In(1),
                 "room": Out(1),
                 "claim": In(1),
                 "slots": In(layouts.flow(layouts.slot(config))),
-                "hidden": In(layouts.flow(layouts.activations(config))),
+                "activations": In(layouts.flow(layouts.activations(config))),
                 "o": Out(stream.Signature(layouts.BEAT)),
             }
         )
@@ -45,28 +47,32 @@ class Tracer(wiring.Component):
         config, depth = self._config, GROUPS * self._config.group_slots
         m.submodules.free = free = Credit(GROUPS)
         queues = {}
-        for name, source in (("slots", self.slots), ("hidden", self.hidden)):
+        for name, source in (("slots", self.slots), ("activations", self.activations)):
             m.submodules[name] = queues[name] = fifo = queue(source.payload.shape().size, depth)
             m.d.comb += [fifo.w_en.eq(source.valid & self.enable), fifo.w_data.eq(source.payload)]
         slot = layouts.slot(config)(queues["slots"].r_data)
-        hidden = layouts.activations(config)(queues["hidden"].r_data)
+        activations = layouts.activations(config)(queues["activations"].r_data)
 
         place, second_word = Signal(layouts.index(config.hidden_per_cycle)), Signal()
-        ends_slot = second_word & ~Cat(slot.live[1:], 0).bit_select(place, 1)
+        ends_neuron = second_word | ~self.both
+        ends_slot = ends_neuron & ~Cat(slot.live[1:], 0).bit_select(place, 1)
         sent = self.o.valid & self.o.ready
         with m.If(sent):
-            m.d.sync += second_word.eq(~second_word)
-            with m.If(second_word):
+            m.d.sync += second_word.eq(~ends_neuron)
+            with m.If(ends_neuron):
                 m.d.sync += place.eq(Mux(ends_slot, 0, place + 1))
 
         first_word = layouts.signal(layouts.word(packets.TRACE_MINUS), "first_word")
+        plus = (
+            slot.neurons[place].plus if config.has_mlp else 0
+        )  # or the lanes would have to sum it
         m.d.comb += [fifo.r_en.eq(sent & ends_slot) for fifo in queues.values()]
         m.d.sync += free.give.eq(sent & ends_slot & slot.ends_group)
         m.d.comb += [
             first_word.minus.eq(slot.neurons[place].minus),
-            first_word.hidden.eq(hidden[place]),
-            self.o.valid.eq(queues["hidden"].r_rdy),  # an activation follows its distances
-            self.o.payload.data.eq(Mux(second_word, slot.neurons[place].plus, first_word)),
+            first_word.activation.eq(activations[place]),
+            self.o.valid.eq(queues["activations"].r_rdy),  # they follow their distances
+            self.o.payload.data.eq(Mux(second_word, plus, first_word)),
             self.o.payload.last.eq(ends_slot & slot.last),
             self.room.eq(free.available),
             free.take.eq(self.claim & self.enable),

@@ -1,0 +1,76 @@
+"""RCE, PRCE and nearest neighbour in integers. The hardware must equal this, bit for bit."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ni1000.golden.distance import city_block
+from ni1000.golden.rounding import narrow, saturate
+from ni1000.golden.stages import Stages
+from ni1000.spec import formats
+from ni1000.spec.formats import Integers
+from ni1000.spec.packets import NONE, Kind, Verdict
+from ni1000.spec.prototype_image import PrototypeImage
+
+_TABLE = formats.kernel_table()
+
+
+def kernel(distance: Integers, decay: Integers, shift: int) -> Integers:
+    """``exp(-decay * distance)``: a look-up for the fraction of a halving, and a shift."""
+    halvings = narrow(decay.astype(np.int64) * distance, shift, formats.KERNEL_INPUT)
+    whole, fraction = np.divmod(halvings, formats.KERNEL_INPUT.one)
+    return _TABLE[fraction] >> whole
+
+
+def densities(image: PrototypeImage, distance: Integers) -> Integers:
+    """PRCE's scores, ``sum(count * exp(-decay * distance))`` for each class."""
+    terms = image.count.astype(np.int64) * kernel(distance, image.decay, image.decay_shift)
+    sums = [terms[:, image.label == label].sum(axis=1) for label in range(image.classes)]
+    return saturate(np.stack(sums, axis=1), formats.DENSITY)
+
+
+def nearest(image: PrototypeImage, distance: Integers, preferred: NDArray[np.bool_]) -> Stages:
+    """The first ``neighbours`` prototypes: preferred ones, then by distance, class and index."""
+    rank = (~preferred * image.shape.radius_limit + distance) * image.classes + image.label
+    order = np.argsort(rank, axis=1, kind="stable")[:, : image.neighbours]
+    found = {
+        "distances": np.take_along_axis(distance, order, axis=1),
+        "prototypes": order,
+        "prototype_classes": image.label.astype(np.int64)[order],
+    }
+    missing = ((0, 0), (0, image.neighbours - order.shape[1]))
+    return {name: np.pad(values, missing, constant_values=NONE) for name, values in found.items()}
+
+
+def vote(labels: Integers) -> tuple[Integers, NDArray[np.bool_]]:
+    """The commonest class of each row, the earliest in a tie, and whether there was a tie."""
+    votes = (labels[:, :, None] == labels[:, None, :]).sum(axis=2) * (labels != NONE)
+    most = votes.max(axis=1, keepdims=True)
+    winner = np.take_along_axis(labels, votes.argmax(axis=1, keepdims=True), axis=1)
+    return winner[:, 0], ((votes == most) & (labels != winner)).any(axis=1)
+
+
+def answer(image: PrototypeImage, distance: Integers) -> Stages:
+    """The stages that follow from the distances of each sample to each prototype."""
+    fires = distance < image.radius.astype(np.int64)
+    found = {"minus": distance, "fires": fires.astype(np.int8)}
+    found |= nearest(image, distance, fires if image.kind is Kind.RCE else np.ones_like(fires))
+    best, uncertain = vote(found["prototype_classes"])
+    unknown = best == NONE
+    if image.kind is Kind.RCE:
+        unknown = ~fires.any(axis=1)
+        uncertain = (fires & (image.label != best[:, None])).any(axis=1)
+    elif image.kind is Kind.PRCE:
+        found["scores"] = scores = densities(image, distance)
+        unknown = ~scores.any(axis=1)
+        uncertain = (scores == scores.max(axis=1, keepdims=True)).sum(axis=1) > 1
+        best = np.where(unknown, best, scores.argmax(axis=1))
+    verdict = np.select(
+        [unknown, uncertain], [Verdict.UNKNOWN, Verdict.UNCERTAIN], Verdict.IDENTIFIED
+    )
+    return found | {"class": np.where(best == NONE, 0, best), "verdict": verdict}
+
+
+def stages(image: PrototypeImage, x: Integers) -> Stages:
+    """Everything that the core can report about each row of ``x``."""
+    image.shape.check_inputs(x)
+    return answer(image, city_block(x, image.weights))

@@ -1,0 +1,22 @@
+"""Showing that training is under way."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+# Called after each round of work, with a few words on it.
+Progress = Callable[[str], None]
+
+
+@contextmanager
+def progress_bar(shown: bool) -> Iterator[Progress]:
+    seconds = 0.1 if sys.stderr.isatty() else 5  # a log file keeps every update
+    with tqdm(desc="Training", unit=" rounds", mininterval=seconds, disable=not shown) as bar:
+
+        def step(status: str) -> None:
+            bar.set_postfix_str(status, refresh=False)
+            bar.update()
+
+        yield step

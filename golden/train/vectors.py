@@ -1,0 +1,32 @@
+"""Labelled vectors, and the part of them that is held out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ni1000.spec.formats import Integers
+
+HOLD_OUT = 0.1
+
+
+@dataclass(frozen=True)
+class Vectors:
+    x: Integers
+    truth: Integers
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> "Vectors":
+        return Vectors(self.x[rows], self.truth[rows])
+
+
+def choose_hold_out(truth: Integers, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """A mask of a tenth of each class: at least one sample, but never a class's only one."""
+    held = np.zeros(len(truth), bool)
+    for members in (np.flatnonzero(truth == index) for index in np.unique(truth)):
+        size = min(max(1, round(HOLD_OUT * len(members))), len(members) - 1)
+        held[rng.choice(members, size, replace=False)] = True
+    return held

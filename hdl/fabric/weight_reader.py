@@ -1,0 +1,83 @@
+"""Reading the weights back, through the lanes."""
+
+from amaranth import Module, Mux, Signal, signed
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.credit import Credit
+from ni1000.hdl.blocks.pipeline import delay, queue, register, valid_chain
+from ni1000.spec.config import Config
+from ni1000.spec.words import WORD_BYTES
+
+IN_FLIGHT = 8
+
+
+class WeightReader(wiring.Component):
+    """Every neuron's weights in turn, padded to whole words, one in two cycles.
+
+    A multiplexer as wide as the weight memory would cost a tenth of the fabric, and each unit's
+    adder tree can stand in for it. A ``probe`` is an input of the largest magnitude in one lane
+    and zero in the others, so the unit's sum is that lane's weight if their signs agree, and zero
+    if not. A probe of each sign gives the weight.
+
+    ``sums`` must follow ``probe`` and ``row`` by ``latency`` cycles. It runs while ``enable`` is
+    set, and does not stop at the last neuron: take only what exists.
+    """
+
+    shape: View
+    enable: Signal
+    row: Signal
+    probe: View
+    sums: View
+    o: stream.Interface
+
+    def __init__(self, config: Config, latency: int) -> None:
+        self._config, self._latency = config, latency
+        super().__init__(
+            {
+                "shape": In(layouts.model_shape(config)),
+                "enable": In(1),
+                "row": Out(layouts.index(config.weight_rows)),
+                "probe": Out(layouts.probe(config)),
+                "sums": In(layouts.Row(config.bits - 1, config.units)),
+                "o": Out(stream.Signature(signed(config.bits))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, second = self._config, self.probe.negative
+        m.submodules.free = free = Credit(IN_FLIGHT)
+        m.submodules.weights = weights = queue(config.bits, IN_FLIGHT)
+        position = Signal(range(config.chunks * config.unit_lanes))
+        unit, first_row = Signal(layouts.index(config.units)), Signal(self.row.shape())
+        lane = position[: exact_log2(config.unit_lanes)]
+
+        m.d.sync += second.eq(free.take)
+        ends = register(m, position == self.shape.last_input | (WORD_BYTES - 1), "ends")
+        with m.If(second):
+            m.d.sync += position.eq(Mux(ends, 0, position + 1))
+            with m.If(ends | lane.all()):
+                m.d.sync += self.row.eq(self.row + 1)
+            with m.If(ends):
+                with m.If(unit == config.units - 1):
+                    m.d.sync += [unit.eq(0), first_row.eq(self.row + 1)]
+                with m.Else():
+                    m.d.sync += [unit.eq(unit + 1), self.row.eq(first_row)]
+
+        latest = register(m, self.sums[delay(m, unit, self._latency, "unit")], "latest")
+        m.d.comb += [
+            free.take.eq(self.enable & free.available & ~second),
+            self.probe.enable.eq(self.enable),
+            self.probe.lane.eq(lane),
+            weights.w_en.eq(valid_chain(m, second, self._latency + 1)[-1]),
+            weights.w_data.eq(register(m, latest, "positive") - latest),
+            self.o.valid.eq(weights.r_rdy),
+            self.o.payload.eq(weights.r_data),
+            weights.r_en.eq(self.o.ready),
+        ]
+        m.d.sync += free.give.eq(self.o.valid & self.o.ready)
+        return m

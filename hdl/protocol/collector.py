@@ -1,0 +1,54 @@
+"""One stream of words from the tracer and the coprocessors."""
+
+from collections.abc import Sequence
+
+from amaranth import Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out, connect, flipped
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.merge import Merge
+
+
+class Collector(wiring.Component):
+    """Sends each sample's trace, if it is ``traced``, and then its answer. ``last`` ends that.
+
+    Only one of ``answers`` may be at work.
+    """
+
+    traced: Signal
+    trace: stream.Interface
+    answers: Sequence[stream.Interface]
+    o: stream.Interface
+
+    def __init__(self, coprocessors: int) -> None:
+        beats = stream.Signature(layouts.BEAT)
+        super().__init__(
+            {
+                "traced": In(1),
+                "trace": In(beats),
+                "answers": In(beats).array(coprocessors),
+                "o": Out(beats),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.merge = merge = Merge(layouts.BEAT, len(self.answers) + 1)
+        connect(m, merge.o, flipped(self.o))
+        *answers, trace = merge.i
+        past_trace = Signal()
+        tracing = self.traced & ~past_trace
+        m.d.comb += [
+            trace.valid.eq(self.trace.valid & tracing),
+            trace.payload.data.eq(self.trace.payload.data),
+            self.trace.ready.eq(trace.ready & tracing),
+        ]
+        with m.If(trace.valid & trace.ready & self.trace.payload.last):
+            m.d.sync += past_trace.eq(1)
+        for source, sink in zip(self.answers, answers, strict=True):
+            m.d.comb += [sink.valid.eq(source.valid & ~tracing), sink.payload.eq(source.payload)]
+            m.d.comb += source.ready.eq(sink.ready & ~tracing)
+            with m.If(sink.valid & sink.ready & sink.payload.last):
+                m.d.sync += past_trace.eq(0)
+        return m

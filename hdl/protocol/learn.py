@@ -1,0 +1,108 @@
+"""The handler of ``LEARN``."""
+
+from amaranth import Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import register
+from ni1000.hdl.protocol.request import REQUEST, Request, has_option, unknown_options
+from ni1000.spec import packets
+from ni1000.spec.config import Config
+from ni1000.spec.packets import Kind, LearnOption, Status
+from ni1000.spec.words import WORD_BITS
+
+
+class LearnHandler(wiring.Component):
+    """Feeds labelled vectors to the fabric, each only when the one before has been ``answered``.
+
+    So a vector meets all that the earlier ones changed, and ``lesson`` is steady while it is under
+    way. The vectors before an illegal value or label are learned, and the rest are dropped.
+    """
+
+    request: Request
+    shape: View
+    loaded: Signal
+    lesson: View
+    inputs: stream.Interface
+    intake: View
+    answered: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "request": In(REQUEST),
+                "shape": In(layouts.model_shape(config)),
+                "loaded": In(1),
+                "lesson": Out(layouts.lesson(config)),
+                "inputs": Out(stream.Signature(WORD_BITS)),
+                "intake": In(layouts.INTAKE),
+                "answered": In(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        request, lesson = self.request, self.lesson
+        command, body = request.command, request.body
+        width = register(m, self.shape.last_input + 1, "width")
+        counts, restarts = (has_option(command, option) for option in LearnOption)
+        with m.If(unknown_options(command, LearnOption) | (restarts & ~counts)):
+            m.d.comb += request.refusal.eq(Status.BAD_HEADER)
+        with m.Elif(~self.loaded):
+            m.d.comb += request.refusal.eq(Status.NO_MODEL)
+        with m.Elif(layouts.runs(self._config, self.shape, Kind.CITYBLOCK)):
+            m.d.comb += request.refusal.eq(Status.WRONG_KIND)
+        with m.Elif(command.width != width):
+            m.d.comb += request.refusal.eq(Status.WRONG_WIDTH)
+
+        word, legal = layouts.word(packets.LABEL)(body.payload), Signal()
+        labelled = word.label.as_unsigned() < self._config.classes
+        with m.FSM() as fsm:
+            with m.State("label"):
+                m.d.comb += body.ready.eq(1)
+                with m.If(body.valid):
+                    m.d.sync += [lesson.label.eq(word.label), lesson.labelled.eq(labelled)]
+                    m.d.sync += legal.eq(
+                        (labelled | (word.label == packets.NONE)) & ~word.reserved.any()
+                    )
+                    m.next = "check"
+            with m.State("check"):
+                m.next = "drop"
+                with m.If(legal):
+                    m.next = "vector"
+            with m.State("vector"):
+                m.d.comb += [self.inputs.valid.eq(body.valid), body.ready.eq(self.inputs.ready)]
+                with m.If(body.valid & body.ready & self.intake.ends):
+                    m.next = "wait"
+                with m.Elif(request.finish & request.done):
+                    m.next = "label"
+            with m.State("wait"):
+                with m.If(self.intake.illegal):
+                    m.next = "drop"
+                with m.Elif(self.answered):
+                    m.d.sync += lesson.restart.eq(0)
+                    m.next = "label"
+            with m.State("drop"):
+                m.d.comb += body.ready.eq(1)
+                with m.If(request.finish & request.done):
+                    m.next = "label"
+
+        with m.If(request.start):
+            m.d.sync += [
+                lesson.learn.eq(~counts),
+                lesson.count.eq(counts),
+                lesson.restart.eq(restarts),
+            ]
+        with m.Elif(request.finish & request.done):
+            m.d.sync += [lesson.learn.eq(0), lesson.count.eq(0), lesson.restart.eq(0)]
+        working = fsm.ongoing("check") | fsm.ongoing("wait") | self.intake.busy
+        m.d.sync += request.done.eq(request.finish & ~working)
+        m.d.comb += self.inputs.payload.eq(body.payload)
+        with m.If(fsm.ongoing("drop") | self.intake.illegal):
+            m.d.comb += request.status.eq(Status.ILLEGAL_VALUE)
+        with m.Elif(fsm.ongoing("vector")):
+            m.d.comb += request.status.eq(Status.BAD_LENGTH)
+        return m

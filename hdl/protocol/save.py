@@ -1,0 +1,65 @@
+"""The handler of ``SAVE``."""
+
+from amaranth import Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+
+from ni1000.hdl import layouts
+from ni1000.hdl.protocol.request import REQUEST, Request
+from ni1000.spec import packets
+from ni1000.spec.config import Config
+from ni1000.spec.packets import Kind, Status
+
+
+class SaveHandler(wiring.Component):
+    """Takes the two words of a ``window`` onto the image, and enables it until it is ``saved``.
+
+    Nothing is sent unless the whole request is sound.
+    """
+
+    request: Request
+    shape: View
+    loaded: Signal
+    window: View
+    saved: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "request": In(REQUEST),
+                "shape": In(layouts.model_shape(config)),
+                "loaded": In(1),
+                "window": Out(layouts.WINDOW),
+                "saved": In(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        request, command, window = self.request, self.request.command, self.window
+        with m.If(command.options.any() | command.width.any()):
+            m.d.comb += request.refusal.eq(Status.BAD_HEADER)
+        with m.Elif(~self.loaded):
+            m.d.comb += request.refusal.eq(Status.NO_MODEL)
+        with m.Elif(layouts.runs(self._config, self.shape, Kind.CITYBLOCK)):
+            m.d.comb += request.refusal.eq(Status.WRONG_KIND)
+
+        word = layouts.word(packets.WINDOW)(request.body.payload)
+        taken, illegal = Signal(3), Signal()  # a bit for each of the first three words
+        with m.If(request.start):
+            m.d.sync += [taken.eq(0), illegal.eq(0)]
+        with m.If(request.body.valid):
+            m.d.sync += [taken.eq(taken << 1 | 1), illegal.eq(illegal | word.reserved.any())]
+            m.d.sync += [window.skip.eq(window.send), window.send.eq(word.words)]
+
+        with m.If(taken != 0b011):
+            m.d.comb += request.status.eq(Status.BAD_LENGTH)
+        with m.Elif(illegal):
+            m.d.comb += request.status.eq(Status.ILLEGAL_VALUE)
+        sound = ~request.broken & (request.status == Status.OK)
+        m.d.sync += window.enable.eq(request.finish & sound)
+        m.d.sync += request.done.eq(request.finish & (~sound | self.saved))
+        m.d.comb += request.body.ready.eq(1)
+        return m

@@ -1,0 +1,1 @@
+"""The coprocessor of the prototype modes: RCE, PRCE, nearest neighbour, and learning."""

@@ -1,0 +1,84 @@
+"""The accumulators of PRCE's scores."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.data import View
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ni1000.hdl import layouts
+from ni1000.hdl.blocks.pipeline import adder_tree, masked, ram, register, valid_chain
+from ni1000.hdl.prototypes import payloads
+from ni1000.spec.config import Config
+from ni1000.spec.formats import DENSITY
+
+BANKS = 2
+
+
+class ScoreBanks(wiring.Component):
+    """Adds each term to its class's sum. Samples take the two banks in turn.
+
+    Prototypes come in any order of class, so each place in a slot has sums of its own. ``filled``
+    pulses when a sample's are complete.
+
+    A reader can then have that bank, by setting its bit of ``borrowed``. ``o`` is the saturated
+    total of the class ``label``, ``latency`` cycles later, and ``wipe`` sets that to zero. A bank
+    must be wiped before each use, the first included.
+    """
+
+    i: stream.Interface
+    filled: Signal
+    borrowed: Signal
+    label: Signal
+    wipe: Signal
+    o: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.latency = exact_log2(config.hidden_per_cycle) + 3
+        super().__init__(
+            {
+                "i": In(layouts.flow(payloads.terms(config))),
+                "filled": Out(1),
+                "borrowed": In(BANKS),
+                "label": In(range(config.classes)),
+                "wipe": In(1),
+                "o": Out(layouts.number(DENSITY)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        bank, ends = Signal(), self.i.valid & self.i.payload.last
+        with m.If(ends):
+            m.d.sync += bank.eq(~bank)
+        parts = [self._sums(m, n, term, bank) for n, term in enumerate(self.i.payload.neurons)]
+        total = adder_tree(m, parts, "total")
+        saturated = total[: DENSITY.bits] | total[DENSITY.bits :].any().replicate(DENSITY.bits)
+        m.d.comb += self.o.eq(register(m, saturated, "saturated"))
+        m.d.comb += self.filled.eq(valid_chain(m, ends, 1, "filled"))
+        return m
+
+    def _sums(self, m: Module, n: int, term: View, bank: Value) -> Value:
+        """One place's sums, and the one that the reader asks for. The top bit is a sticky carry."""
+        # A sum is read in one cycle and written in the next, so the latest may not be there yet.
+        adds = Signal(BANKS, name=f"adds_{n}")
+        m.d.sync += adds.eq(masked(Cat(~bank, bank), self.i.valid & term.live))
+        again = adds.bit_select(bank, 1) & (term.label == register(m, term.label, f"label_{n}"))
+        new, stored = Signal(DENSITY.bits + 1, name=f"new_{n}"), []
+        for b in range(BANKS):
+            m.submodules[f"sums_{n}_{b}"] = memory = ram(len(new), self._config.classes)
+            read, write = memory.read_port(), memory.write_port()
+            wipes = valid_chain(m, self.wipe & self.borrowed[b], 1, f"wipes_{n}_{b}")
+            m.d.comb += [
+                read.addr.eq(Mux(self.borrowed[b], self.label, term.label)),
+                write.addr.eq(register(m, read.addr, f"address_{n}_{b}")),
+                write.data.eq(masked(new, adds[b])),
+                write.en.eq(adds[b] | wipes),
+            ]
+            stored.append(read.data)
+        latest = register(m, new, f"latest_{n}")
+        old = Mux(register(m, again, f"again_{n}"), latest, Mux(adds[1], stored[1], stored[0]))
+        total = old[:-1] + register(m, term.amount, f"amount_{n}")
+        m.d.comb += new.eq(Cat(total[:-1], total[-1] | old[-1]))
+        return register(m, Mux(self.borrowed[1], stored[1], stored[0]), f"part_{n}")
