@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ni1000.spec.formats import Integers
+from ni1000.spec.image import MAX_CLASSES
 from ni1000.spec.packets import NONE
 
 
@@ -50,6 +51,8 @@ def extend_classes(
         return tuple(classes), np.full(samples, NONE)
     names, indices = index_labels(labels, samples)
     extended = tuple(dict.fromkeys([*classes, *(names[index] for index in indices)]))
+    if len(extended) > MAX_CLASSES:
+        raise ValueError(f"the labels make {len(extended)} classes, but the most is {MAX_CLASSES}")
     return extended, class_indices(labels, samples, extended)
 
 

@@ -63,9 +63,8 @@ class Tracer(wiring.Component):
                 m.d.sync += place.eq(Mux(ends_slot, 0, place + 1))
 
         first_word = layouts.signal(layouts.word(packets.TRACE_MINUS), "first_word")
-        plus = (
-            slot.neurons[place].plus if config.has_mlp else 0
-        )  # or the lanes would have to sum it
+        # With no MLP, nothing may read plus, or synthesis would keep the lanes' second sum.
+        plus = slot.neurons[place].plus if config.has_mlp else 0
         m.d.comb += [fifo.r_en.eq(sent & ends_slot) for fifo in queues.values()]
         m.d.sync += free.give.eq(sent & ends_slot & slot.ends_group)
         m.d.comb += [

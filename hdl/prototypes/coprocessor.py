@@ -60,7 +60,7 @@ class PrototypeCoprocessor(Coprocessor):
         m = Module()
         config = self._config
         m.submodules.loader = loader = Loader(config)
-        m.submodules.free = free = Credit(SAMPLES)
+        m.submodules.vacant = vacant = Credit(SAMPLES)
         m.submodules.matcher = matcher = Matcher(config)
         m.submodules.census = census = Census(config)
         m.submodules.nearest = nearest = Nearest(config)
@@ -96,15 +96,15 @@ class PrototypeCoprocessor(Coprocessor):
             m.d.comb += activation.eq(match.fires)
 
         classifying = ~self.lesson.learn & ~self.lesson.count
-        room: Value = free.available
+        room: Value = vacant.available
         if Kind.PRCE in config.kinds:
             room &= self._densities(m, classifying, loader.settings, matcher.o, answer)
         sent = [out.valid & out.ready & out.payload.last for out in (answer.o, committer.o)]
-        m.d.sync += free.give.eq(sent[0] | sent[1])
+        m.d.sync += vacant.give.eq(sent[0] | sent[1])
         m.d.comb += [
             self.room.eq(room | ~self.opens),
-            free.take.eq(self.claim & self.opens),
-            nearest.release.eq(free.give),
+            vacant.take.eq(self.claim & self.opens),
+            nearest.release.eq(vacant.give),
             nearest.learning.eq(self.lesson.learn),
             vote.i.valid.eq(nearest.o.valid & classifying),
             vote.i.payload.eq(nearest.o.payload),

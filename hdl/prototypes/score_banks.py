@@ -35,7 +35,7 @@ class ScoreBanks(wiring.Component):
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self.latency = exact_log2(config.hidden_per_cycle) + 3
+        self.latency = exact_log2(config.hidden_per_cycle) + 2
         super().__init__(
             {
                 "i": In(layouts.flow(payloads.terms(config))),
@@ -68,7 +68,8 @@ class ScoreBanks(wiring.Component):
         new, stored = Signal(DENSITY.bits + 1, name=f"new_{n}"), []
         for b in range(BANKS):
             m.submodules[f"sums_{n}_{b}"] = memory = ram(len(new), self._config.classes)
-            read, write = memory.read_port(), memory.write_port()
+            # Reading at once makes it LUT RAM. A block RAM is too slow to feed the adder.
+            read, write = memory.read_port(domain="comb"), memory.write_port()
             wipes = valid_chain(m, self.wipe & self.borrowed[b], 1, f"wipes_{n}_{b}")
             m.d.comb += [
                 read.addr.eq(Mux(self.borrowed[b], self.label, term.label)),
@@ -78,7 +79,8 @@ class ScoreBanks(wiring.Component):
             ]
             stored.append(read.data)
         latest = register(m, new, f"latest_{n}")
-        old = Mux(register(m, again, f"again_{n}"), latest, Mux(adds[1], stored[1], stored[0]))
+        fetched = register(m, Mux(bank, stored[1], stored[0]), f"fetched_{n}")
+        old = Mux(register(m, again, f"again_{n}"), latest, fetched)
         total = old[:-1] + register(m, term.amount, f"amount_{n}")
         m.d.comb += new.eq(Cat(total[:-1], total[-1] | old[-1]))
         return register(m, Mux(self.borrowed[1], stored[1], stored[0]), f"part_{n}")

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ni1000.golden import blank_model, save_model
+
 
 @pytest.fixture
 def files(model):
@@ -23,6 +25,8 @@ def files(model):
     np.savez("objects.npz", x=data["x"], y=data["y"].astype(object))
     np.savez("holes.npz", x=np.where(np.eye(8, 6, -3), np.nan, 0), y=data["y"])
     np.savez("twice.npz", **data, X=data["x"])
+    np.savez("crowd.npz", x=np.zeros((70, 6)), y=np.arange(70))
+    save_model(blank_model(6, model.class_names), "rce.npz")
     np.save("plain.npy", data["x"])
     return {path: path.read_bytes() for path in Path().iterdir()}
 
@@ -60,6 +64,16 @@ CASES = [
     ("train d.npz -o new --bits 9", "bits is 9, but must be from 3 to 8"),
     ("train d.npz -o new --hidden ten", "invalid int value"),
     ("train d.npz -o new --features 4x4", "need grey images"),
+    ("train d.npz -o new --kind svm", "invalid choice: 'svm'"),
+    ("train d.npz -o new --kind rce --hidden 4", "hidden is for the kind cityblock, not rce"),
+    ("train d.npz -o new --kind knn --neurons 0", "neurons is 0"),
+    ("cosim m.npz d.npz --learn d.npz", "m.npz: the model is an MLP"),
+    ("cosim rce.npz d.npz --learn unlabelled.npz", "no array 'y' of labels"),
+    ("cosim rce.npz d.npz --learn wide.npz", "wide.npz: each sample has 7 values"),
+    ("cosim rce.npz d.npz --learn crowd.npz", "classes, but the core has 64; preset 'fit'"),
+    ("cosim rce.npz d.npz --learn d.npz -o rce.npz", "already one of this command's files"),
+    ("cosim rce.npz d.npz -o new", "it needs --learn"),
+    ("cosim rce.npz d.npz --preset tiny", "needs the mode rce, but the core has only cityblock"),
     ("train d.npz", "required: -o"),
     ("predict m.npz d.npz -o m.npz", "already one of this command's files"),
     ("verilog -o new --preset huge", "neither tiny, small, full nor fit"),

@@ -15,20 +15,11 @@ from ni1000.firmware import CoreTimeout, Driver
 from ni1000.golden import integer_mlp
 from ni1000.spec.image import Shape
 from ni1000.spec.presets import fit
+from tests.cli.faults import planted
 from tests.conftest import verilog_for
 
 CONFIG = fit(Shape(5, 6, 4, 3))
 COSIM = ("cosim", "m.npz", "d.npz", "--sim", "icarus")
-
-
-def planted(module, pattern, replacement):
-    """The core's Verilog with the first match in one module replaced."""
-    text, name = verilog_for(CONFIG), re.escape(f"\\ni1000.{module} " if module else "ni1000")
-    body = re.search(rf"^module {name}\(.*?^endmodule", text, re.S | re.M)[0]
-    changed, count = re.subn(pattern, replacement, body, count=1)
-    assert count == 1
-    Path("core.v").write_text(text.replace(body, changed))
-    return "--verilog", "core.v"
 
 
 def test_the_report_and_the_trace(ni1000, model):
@@ -82,7 +73,7 @@ def test_waves(ni1000, model, simulator):
 def test_one_changed_operator_is_caught_at_its_stage(
     ni1000, model, module, pattern, replacement, stage
 ):
-    status, out, _ = ni1000(*COSIM, *planted(f"datapath.{module}", pattern, replacement))
+    status, out, _ = ni1000(*COSIM, *planted(CONFIG, f"datapath.{module}", pattern, replacement))
     assert status == 1
     assert re.search(rf"stage {stage}( \d)?: the RTL gave -?\d+, the golden model -?\d+", out), out
 
@@ -101,13 +92,15 @@ def test_one_changed_operator_is_caught_at_its_stage(
     ],
 )
 def test_a_core_that_hangs_or_babbles_fails(ni1000, model, statement, message):
-    status, out, err = ni1000(*COSIM, *planted("", r"(?=endmodule)", f"initial {statement}\n"))
+    status, out, err = ni1000(
+        *COSIM, *planted(CONFIG, "", r"(?=endmodule)", f"initial {statement}\n")
+    )
     assert (status, out) == (1, "")
     assert message in err.splitlines()[-1]
 
 
 def test_a_loop_that_freezes_simulated_time_ends_in_a_time_out(model):
-    planted("", r"(?=endmodule)", "reg spin = 0; initial #100 forever spin = ~spin;\n")
+    planted(CONFIG, "", r"(?=endmodule)", "reg spin = 0; initial #100 forever spin = ~spin;\n")
     frozen = build(Path("core.v").read_bytes(), find_simulator("icarus"))
     with pytest.raises(CoreTimeout, match="simulated time stood still"):
         simulate(frozen, Driver, frozen_seconds=3)

@@ -1,12 +1,10 @@
 """Each bad request gets its status and its sticky bit, and the core works afterwards."""
 
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from cocotb.task import resume
-from cocotb.triggers import ClockCycles, RisingEdge
 
 from ni1000.cosim.bench.link import SimulatedLink
 from ni1000.cosim.runner import simulate
@@ -16,9 +14,10 @@ from ni1000.spec import PRESETS, Status, packets
 from ni1000.spec.image import Shape
 from ni1000.spec.packets import LoadOption, Opcode, Section
 from ni1000.spec.registers import IDENTITY, Control, Register, State
-from ni1000.spec.words import from_bytes, to_bytes
+from ni1000.spec.words import to_bytes
 from tests import models
 from tests.conftest import core
+from tests.cosim.requests import load, patch, resealed, send, start_and_abandon, take_answer
 from tests.cosim.scenarios import assert_exact
 
 SMALL = PRESETS["small"]
@@ -32,18 +31,8 @@ NEURONS_AT = 16
 CLASSES_AT = NEURONS_AT + SHAPE.neurons * 12
 
 
-def load(body, **header):
-    return codec.request(Opcode.LOAD, body, **header)
-
-
-def patch(data, at, value):
-    return data[:at] + bytes([value & 0xFF]) + data[at + 1 :]
-
-
 def load_patched(at, value):
-    """A load with one byte changed, and a CRC that agrees with the change."""
-    body = patch(BODY, at, value)[:-4]
-    return load(body + zlib.crc32(body).to_bytes(4, "little"))
+    return load(resealed(patch(BODY, at, value)))
 
 
 def load_shape(kind=0, bits=5, inputs=8, neurons=8, classes=2, neighbours=0):
@@ -85,6 +74,9 @@ BAD = {
     "input of -128": Bad(patch(CLASSIFY, 37, -128), Status.ILLEGAL_VALUE, 3),
     "input's padding": Bad(patch(CLASSIFY, 22, 1), Status.ILLEGAL_VALUE, 1),
     "continuing no load": Bad(load(BODY, options=LoadOption.CONTINUE), Status.NO_LOAD),
+    "an MLP cannot learn": Bad(patch(CLASSIFY, 0, Opcode.LEARN), Status.WRONG_KIND),
+    "or be saved": Bad(codec.save_request(0, 9), Status.WRONG_KIND),
+    "neighbours of an MLP": Bad(load_shape(neighbours=1), Status.BAD_SHAPE),
     "unknown kind": Bad(load_shape(kind=9), Status.BAD_SHAPE),
     "too many bits": Bad(load_shape(bits=6), Status.BAD_SHAPE),
     "too few bits": Bad(load_shape(bits=2), Status.BAD_SHAPE),
@@ -109,13 +101,6 @@ BAD = {
     "output weight's padding": fatal(load_patched(CLASSES_AT + 5, 1), Status.ILLEGAL_VALUE),
     "reserved bits of a bias": fatal(load_patched(len(BODY) - 5, 1), Status.ILLEGAL_VALUE),
 }
-
-
-def send(link, request):
-    """The answer's status, its count, and the words before its trailer."""
-    words = from_bytes(link.exchange(request, 4096))
-    trailer = packets.TRAILER.unpack(words[-1])
-    return Status(int(trailer["status"])), int(trailer["count"]), words[:-1].tolist()
 
 
 def results(image, x):
@@ -198,19 +183,6 @@ def counters_and_sticky_bits(link):
 
     resume(clear_second_byte)()
     assert link.read_register(Register.ERRORS) == 1 << Status.EARLY_TLAST
-
-
-async def start_and_abandon(ports, request, cycles):
-    """Send a packet for some cycles and fall silent, as a host does when it stops its DMA."""
-    ports.source.send_nowait(from_bytes(request).tolist())
-    await ClockCycles(ports.dut.clk, cycles)
-    ports.source.assert_reset()
-    await RisingEdge(ports.dut.clk)
-
-
-async def take_answer(ports):
-    await ClockCycles(ports.dut.clk, 32)
-    return list(ports.sink.recv_nowait().tdata)
 
 
 def a_tlast_that_never_comes(link):

@@ -7,7 +7,15 @@ import sys
 import numpy as np
 import pytest
 
-from ni1000.firmware import CoreTimeout, Driver, DriverError, ProtocolError, RequestRefused
+from ni1000.firmware import (
+    CoreTimeout,
+    Driver,
+    DriverError,
+    ModelDoesNotFit,
+    ProtocolError,
+    RequestRefused,
+)
+from ni1000.golden import blank_model
 from ni1000.spec import Config, Status
 from ni1000.spec.image import Shape
 from ni1000.spec.registers import GEOMETRY, IDENTITY, Register, State
@@ -115,6 +123,69 @@ def test_a_link_too_short_for_one_vector(model):
 def test_a_reset_that_never_ends_times_out():
     with pytest.raises(CoreTimeout):
         Driver(ScriptedLink(STATUS=State.RESETTING)).reset()
+
+
+def learner(*answers, **registers):
+    link = ScriptedLink(LOADED, *answers, **registers)
+    driver = Driver(link)
+    driver.load(blank_model(3, ["a"]))
+    return driver, link
+
+
+def test_lessons_word_by_word():
+    driver, link = learner(to_bytes([0x10000, 0x20003, 0x200]))
+    lessons = driver.learn([[1, -1, 2], [0, 0, 3]], ["b", "a"])
+    assert link.requests[1].hex(" ", 4) == "03000300 04000000 01000000 01ff0200 00000000 00000300"
+    np.testing.assert_equal(vars(lessons), {"shrunk": [0, 3], "committed": [1, 0], "full": [0, 1]})
+
+
+def test_a_counter_example_has_the_label_none():
+    driver, link = learner(to_bytes([0, 0x100]))
+    driver.learn([[1, 2, 3]], None)
+    assert link.requests[1][8:12].hex() == "ffff0000"
+
+
+def test_more_classes_than_the_core_has_are_refused_before_any_is_learned():
+    driver, link = learner(CLASSES=2)
+    with pytest.raises(ModelDoesNotFit, match="would make 3 classes, but the core has 2"):
+        driver.learn(np.eye(3), ["a", "b", "c"])
+    assert len(link.requests) == 1
+
+
+def test_a_failed_lesson_leaves_only_the_classes_that_the_core_took():
+    taught = blank_model(3, ["a"]).learn([[1, 0, 0]], ["b"])[0]
+    aborted, saved = to_bytes([0x10000, 0x100 | Status.ABORTED]), taught.image.encode() + bytes(4)
+    driver, _ = learner(aborted, saved, MODEL_NEURONS=1, MODEL_CLASSES=2)
+    with pytest.raises(RequestRefused, match="ABORTED after 1"):
+        driver.learn(np.eye(3), ["b", "c", "d"])
+    assert driver.read_back().class_names == ("a", "b")
+
+
+def test_a_damaged_read_back_is_never_taken_for_a_model():
+    image = bytearray(blank_model(3, ["a"]).image.encode())
+    image[12] ^= 1
+    with pytest.raises(ProtocolError, match="damaged model: its CRC-32 is wrong"):
+        learner(bytes(image) + bytes(4))[0].read_back()
+
+
+def test_a_core_that_holds_another_model_is_noticed():
+    driver, _ = learner(to_bytes([0, 0x100]), MODEL_NEURONS=0, MODEL_CLASSES=7)
+    driver.learn([[1, 2, 3]], None)
+    with pytest.raises(ProtocolError, match="7 classes, which cannot have come from"):
+        driver.classify([[1, 2, 3]])
+
+
+def test_an_mlp_neither_learns_nor_reads_back(model):
+    driver = Driver(ScriptedLink(LOADED))
+    driver.load(model)
+    x = np.zeros((1, 5))
+    for call in (
+        lambda: driver.learn(x, ["c0"]),
+        lambda: driver.count(x, ["c0"]),
+        driver.read_back,
+    ):
+        with pytest.raises(ValueError, match="the model is an MLP"):
+            call()
 
 
 def test_a_host_needs_only_numpy():

@@ -4,7 +4,8 @@ from scipy import ndimage
 
 from ni1000.golden import features
 from ni1000.golden.front_end import FrontEnd
-from ni1000.golden.labels import UNKNOWN, class_indices, index_labels
+from ni1000.golden.labels import class_indices, index_labels
+from ni1000.spec.packets import NONE
 
 
 def test_gradient_features_equal_an_independent_computation(rng):
@@ -83,7 +84,7 @@ def test_numbers_are_ordered_as_numbers():
 
 
 def test_labels_that_the_model_lacks():
-    assert class_indices(["a", "z"], 2, ("a", "b")).tolist() == [0, UNKNOWN]
+    assert class_indices(["a", "z"], 2, ("a", "b")).tolist() == [0, NONE]
     with pytest.raises(ValueError, match=r"no label \('A'\) is one of the model's classes"):
         class_indices(["A"], 1, ("a", "b"))
 

@@ -7,6 +7,7 @@ import pytest
 from ni1000.golden import load_model, save_model
 from ni1000.golden.files import write_atomically
 from ni1000.spec.image import Shape
+from ni1000.spec.packets import Kind
 from tests import models
 
 
@@ -31,6 +32,17 @@ def test_a_model_comes_back_whole(model, path):
     assert back.image.encode() == model.image.encode()
     np.testing.assert_equal(vars(back.front_end), vars(model.front_end))
     assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("neurons", [0, 5])
+@pytest.mark.parametrize(("kind", "neighbours"), [(Kind.RCE, 1), (Kind.PRCE, 1), (Kind.KNN, 3)])
+def test_prototypes_come_back_whole(rng, path, kind, neighbours, neurons):
+    image = models.wild_prototypes(rng, Shape(8, 300, neurons, 1000, kind, neighbours))
+    save_model(models.as_model(image), path)
+    np.testing.assert_equal(vars(load_model(path).image), vars(image))
+    rewrite(path, min_radius=0)
+    with pytest.raises(ValueError, match="damaged: min_radius is 0"):
+        load_model(path)
 
 
 def rewrite(path, **changes):

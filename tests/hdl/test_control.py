@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import product, starmap
 
 import pytest
 
@@ -7,6 +7,7 @@ from ni1000.hdl.blocks.skid_buffer import SkidBuffer
 from ni1000.hdl.protocol.shape_check import ShapeCheck
 from ni1000.spec import Config, packets
 from ni1000.spec.image import Shape
+from ni1000.spec.packets import Kind
 from tests.hdl.simulation import run
 
 
@@ -61,14 +62,20 @@ def test_the_core_and_the_driver_agree_on_what_fits():
         output_weights=60,
         hidden_per_cycle=2,
         classes_per_cycle=3,
+        neighbours=2,
+        modes=["cityblock", "rce", "knn"],
     )
     check, outcomes = ShapeCheck(config), set()
+    inputs = (1, 4, 5, 8, 9, 13, 14)
+    sizes = [*product((4, 5), inputs, range(1, 16), (2, 3, 4, 6, 7, 8, 9))]
+    sizes += product([4], inputs, range(16), (1, 8, 9), [Kind.RCE], [1])
+    sizes += product([4], [1], [0, 1], [1], [Kind.KNN], (1, 2, 3))
+    sizes += [(4, 1, 1, 2, Kind.PRCE, 1)]
 
     async def bench(ctx):
-        for sizes in product((4, 5), (1, 4, 5, 8, 9, 13, 14), range(1, 16), (2, 3, 4, 6, 7, 8, 9)):
-            shape = Shape(*sizes)
+        for shape in starmap(Shape, sizes):
             for pulse, word in (
-                (check.first, packets.SHAPE_FIRST.pack(kind=0, **vars(shape))),
+                (check.first, packets.SHAPE_FIRST.pack(**vars(shape))),
                 (check.second, packets.SHAPE_SECOND.pack(**vars(shape))),
             ):
                 ctx.set(check.word, int(word))
@@ -84,4 +91,4 @@ def test_the_core_and_the_driver_agree_on_what_fits():
             outcomes.add(reason and reason.split(",")[0].split(maxsplit=4)[-1])
 
     run(check, bench)
-    assert len(outcomes) == 7  # it fits, or exceeds each of the six limits
+    assert len(outcomes) == 9  # it fits, lacks its mode, or exceeds each of the seven limits

@@ -3,27 +3,39 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from ni1000.cosim.simulators import find_simulator
 from ni1000.spec import PRESETS
 from ni1000.spec.image import Shape
+from ni1000.spec.packets import Kind
 from ni1000.spec.presets import fit
 from tests.conftest import OVERSIZED, verilog_for
 
 CONFIGS = [PRESETS["small"], PRESETS["tiny"], fit(Shape(3, 1, 1, 2)), OVERSIZED]
+CONFIGS += [fit(Shape(3, 1, 1, 1, kind, 1)) for kind in Kind if kind.has_prototypes]
 
 
-def test_only_the_coprocessor_multiplies():
-    config, products = PRESETS["small"], Counter()
+@pytest.mark.parametrize(
+    ("modes", "expected"),
+    [
+        (PRESETS["small"].modes, {"mlp": 14, "prototypes": 4}),
+        (["cityblock"], {"mlp": 14}),
+        (["rce", "knn"], {}),
+    ],
+)
+def test_only_the_mlp_and_prce_multiply(modes, expected):
+    config, products = replace(PRESETS["small"], modes=modes), Counter()
     for layer, body in re.findall(
-        r"^module \\ni1000\.(\w+)(.*?)^endmodule", verilog_for(config), re.S | re.M
+        r"^module \\ni1000\.(?:datapath\.)?(\w+)(.*?)^endmodule", verilog_for(config), re.S | re.M
     ):
         # Indexing an array multiplies by a constant stride, which needs no multiplier.
         products[layer] += len(re.findall(r" \* (?!\d+'h)", body))
     assert "fabric" in products
-    assert +products == {"mlp": 2 * config.hidden_per_cycle + config.multipliers}
+    assert +products == expected
+    assert ("mlp" in products, "prototypes" in products) == (config.has_mlp, config.has_prototypes)
 
 
 def test_the_ports():

@@ -4,7 +4,7 @@ import pytest
 
 from ni1000.spec import PRESETS, Config
 from ni1000.spec.image import MAX_INPUTS, MAX_NEURONS, Shape
-from ni1000.spec.packets import TRACE_MINUS
+from ni1000.spec.packets import PROTOTYPE_FIRST, TRACE_MINUS, Kind
 from ni1000.spec.presets import choose_config, explain_misfit, fit
 from ni1000.spec.registers import GEOMETRY
 
@@ -20,6 +20,10 @@ from ni1000.spec.registers import GEOMETRY
         ({"weights": 1000}, "weights is 1000, but must be a multiple of 256"),
         ({"weights": 10**30}, "weights is 10+, but must be"),
         ({"output_weights": 8192}, "output_weights is 8192, but must be a multiple of 10"),
+        ({"neighbours": 16}, "neighbours is 16, but must be from 1 to 15"),
+        ({"modes": []}, "must list one or more of"),
+        ({"modes": "rce"}, "modes is 'rce', but must list"),
+        ({"modes": ["rce", "svm"]}, "must list one or more of"),
     ],
 )
 def test_an_impossible_core_is_refused(change, message):
@@ -28,13 +32,26 @@ def test_an_impossible_core_is_refused(change, message):
 
 
 def test_every_parameter_has_a_register():
-    assert list(GEOMETRY) == list(asdict(Config()))
+    assert [*GEOMETRY, "modes"] == list(asdict(Config()))
 
 
 def test_the_largest_core_still_fits_the_words_of_an_answer():
     largest = Config(bits=8, inputs=MAX_INPUTS, neurons=MAX_NEURONS)
     assert 2 * largest.max_norm <= TRACE_MINUS.fields["minus"].max
+    assert 2 * largest.max_norm < PROTOTYPE_FIRST.fields["radius"].max
     assert 2 * largest.max_sum < 2**31
+
+
+def test_modes_have_one_spelling():
+    assert Config(modes=["KNN", "rce", "knn"]) == Config(modes=("rce", "knn"))
+
+
+@pytest.mark.parametrize("inputs", [1, 32, 33, 128, 129, 2304])
+def test_capacity_is_the_most_prototypes_that_fit(inputs):
+    small = PRESETS["small"]
+    shape = Shape(5, inputs, small.capacity(inputs), 2, Kind.RCE, 1)
+    assert small.misfit(shape) is None
+    assert small.misfit(replace(shape, neurons=shape.neurons + 1))
 
 
 @pytest.mark.parametrize(
@@ -59,6 +76,8 @@ def test_memory_trades_inputs_for_neurons(preset, shape):
         (Shape(5, 1, 1, 17), "17 classes, but the core has 16; preset 'small'"),
         (Shape(5, 256, 1024, 2), "256 inputs, but the core has 128; preset 'full'"),
         (Shape(6, 1, 1, 2), "6 bits, but the core has 5; preset 'fit'"),
+        (Shape(5, 4, 0, 1, Kind.RCE, 1), "mode rce, but the core has only cityblock; preset 'sm"),
+        (Shape(5, 4, 9, 2, Kind.KNN, 5), "; preset 'fit'"),
         (Shape(5, 16384, 16384, 2), "no preset would hold it"),
     ],
 )
