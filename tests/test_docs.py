@@ -1,5 +1,6 @@
 """The docs agree with the code, and their examples run."""
 
+import contextlib
 import importlib
 import re
 from dataclasses import asdict
@@ -8,6 +9,7 @@ import numpy as np
 
 from ni1000.cli.parser import make_parser
 from ni1000.cosim.runner import simulate
+from ni1000.golden import load_model
 from ni1000.spec import PRESETS, Status
 from ni1000.spec.presets import choose_config
 from ni1000.spec.registers import Register
@@ -44,6 +46,23 @@ def test_the_python_examples(tmp_path, monkeypatch):
     np.testing.assert_equal(vars(found), vars(names["answers"]))
 
 
+def add_nines(link, code, model, nines, folder):
+    exec(code, names := {})
+    with contextlib.chdir(folder):
+        return names["add_nines"](link, model, nines)
+
+
+def test_a_class_is_added_to_a_running_core(tmp_path):
+    training, teaching = examples("prototypes", "python")
+    exec(training, names := {})
+    small, nines = core(PRESETS["small"], "verilator"), names["nines"]
+    before, after = simulate(small, add_nines, teaching, names["model"], nines, tmp_path)
+    assert "nine" not in before.labels
+    assert np.mean(after.labels == "nine") > 0.7
+    saved = load_model(tmp_path / "with-nines.npz")
+    np.testing.assert_equal(vars(saved.classify(nines[20:])), vars(after))
+
+
 def test_the_protocols_numbers():
     statuses = re.findall(r"^\| (\d+) \| `([A-Z_]+)`", page("protocol"), re.M)
     registers = re.findall(r"^\| (0x\w+) \| `([A-Z_]+)`", page("protocol"), re.M)
@@ -54,7 +73,8 @@ def test_the_protocols_numbers():
 def test_the_presets_and_the_toml_example(tmp_path):
     rows = re.findall(r"^\| `(\w+)` \| (\d+) \| (\d+) \| (\d+) \|", page("core"), re.M)
     for column, config in enumerate(PRESETS.values(), start=1):
-        assert {row[0]: int(row[column]) for row in rows} == asdict(config)
+        sizes = {row[0]: int(row[column]) for row in rows}
+        assert sizes | {"modes": config.modes} == asdict(config)
     (tmp_path / "core.toml").write_text(examples("core", "toml")[0])
     assert choose_config(str(tmp_path / "core.toml"), None).bits == 8
 
@@ -63,5 +83,5 @@ def test_the_synopsis_has_every_option(ni1000):
     _, *entries = examples("commands", "text")[0].split("ni1000 ")
     assert len(entries) == len(re.findall(r"^    \w", make_parser().format_help(), re.M))
     for entry in entries:
-        offered = set(re.findall(r"--\w+", ni1000(entry.split()[0], "--help")[1]))
-        assert offered - {"--help", "--json", "--output"} == set(re.findall(r"--\w+", entry))
+        offered = set(re.findall(r"--[\w-]+", ni1000(entry.split()[0], "--help")[1]))
+        assert offered - {"--help", "--json", "--output"} == set(re.findall(r"--[\w-]+", entry))

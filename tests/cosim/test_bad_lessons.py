@@ -116,11 +116,11 @@ def illegal_images(link):
 
 
 def refusals_inside_a_load(link):
-    for cut in range(4, len(BODY), 12):
+    for cut in range(8, len(BODY), 12):
         loaded_driver(link, replace(IMAGE, radius=IMAGE.radius // 2))
-        assert send(link, load(BODY[: cut + 4]))[0] == Status.OK
+        assert send(link, load(BODY[:cut]))[0] == Status.OK
         assert {send(link, request)[0] for request in (LEARN, SAVE)} == {Status.NO_MODEL}
-        assert send(link, load(BODY[cut + 4 :], options=LoadOption.CONTINUE))[0] == Status.OK
+        assert send(link, load(BODY[cut:], options=LoadOption.CONTINUE))[0] == Status.OK
         assert_same_image(held(link), IMAGE)
 
 
