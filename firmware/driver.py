@@ -71,6 +71,18 @@ class Driver:
             raise ProtocolError("the core took the whole model, but does not report it as loaded")
         self._model, self._names, self._known_shape = model, model.class_names, model.image.shape
 
+    def attach(self, model: Model) -> None:
+        """Take over a core that was loaded with ``model``, and keep what it has learned since.
+
+        The core holds no names, so a class that ``model`` lacks is called ``class N``.
+        """
+        start = prototypes_of(model.image)
+        neurons, classes = self._held_sizes()
+        image = self._held_image(start, replace(start.shape, neurons=neurons, classes=classes))
+        names = (*model.class_names, *(f"class {n}" for n in range(start.classes, classes)))
+        self._model = replace(model, class_names=names, image=image)
+        self._names, self._known_shape = names, image.shape
+
     def classify(
         self, samples: ArrayLike, *, details: bool = True, scores: bool = False
     ) -> Answers:
@@ -101,21 +113,12 @@ class Driver:
         """Add each sample to the counts of its class's prototypes that it fires, in the core."""
         x = self._lesson_vectors(samples)
         options = LearnOption(LearnOption.COUNT | LearnOption.RESTART * bool(restart))
-        self._teach(x, class_indices(labels, len(x), self._names), options)
+        self._teach(x, class_indices(labels, len(x), self._names, "all"), options)
 
     def read_back(self) -> Model:
         """The model that the core holds now, with all that it has learned."""
-        prototypes_of(self._loaded().image)
-        total, step = image_words(self._shape()), self._body_words(at_least=WINDOW_WORDS)
-        pieces = []
-        for skip in range(0, total, step):
-            words = min(step, total - skip)
-            pieces.append(to_bytes(self._exchange(codec.save_request(skip, words), 0, words)))
-        try:
-            image = PrototypeImage.decode(b"".join(pieces))
-            return replace(self._loaded(), class_names=self._names, image=image)
-        except ValueError as error:
-            raise ProtocolError(f"the core sent a damaged model: {error}") from error
+        image = self._held_image(prototypes_of(self._loaded().image), self._shape())
+        return replace(self._loaded(), class_names=self._names, image=image)
 
     def take_errors(self) -> set[Status]:
         """The errors that the core has recorded since the last call, which it then forgets."""
@@ -161,19 +164,17 @@ class Driver:
 
     def _loaded(self) -> Model:
         if self._model is None:
-            raise DriverError("no model is loaded: call load() first")
+            raise DriverError(
+                "no model is loaded: call load(), or attach() to keep what the core has learned"
+            )
         return self._model
 
     def _shape(self) -> Shape:
         """The shape of the model in the core. This also drops names that it never learned."""
         loaded = self._loaded().image.shape
         if self._known_shape is None:
-            neurons = self._link.read_register(Register.MODEL_NEURONS)
-            classes = self._link.read_register(Register.MODEL_CLASSES)
-            if not (
-                loaded.neurons <= neurons <= self.config.neurons
-                and loaded.classes <= classes <= len(self._names)
-            ):
+            neurons, classes = self._held_sizes()
+            if neurons < loaded.neurons or not loaded.classes <= classes <= len(self._names):
                 raise ProtocolError(
                     f"the core has {neurons} prototypes and {classes} classes, "
                     "which cannot have come from this driver's model"
@@ -181,6 +182,29 @@ class Driver:
             self._known_shape = replace(loaded, neurons=neurons, classes=classes)
             self._names = self._names[:classes]
         return self._known_shape
+
+    def _held_sizes(self) -> tuple[int, int]:
+        neurons = self._link.read_register(Register.MODEL_NEURONS)
+        classes = self._link.read_register(Register.MODEL_CLASSES)
+        if not classes:
+            raise DriverError("the core holds no model: it was reset, or never fully loaded")
+        if neurons > self.config.neurons or classes > self.config.classes:
+            raise ProtocolError(f"the core cannot hold {neurons} neurons and {classes} classes")
+        return neurons, classes
+
+    def _held_image(self, start: PrototypeImage, shape: Shape) -> PrototypeImage:
+        total, step = image_words(shape), self._body_words(at_least=WINDOW_WORDS)
+        pieces = []
+        for skip in range(0, total, step):
+            words = min(step, total - skip)
+            pieces.append(to_bytes(self._exchange(codec.save_request(skip, words), 0, words)))
+        try:
+            image = PrototypeImage.decode(b"".join(pieces))
+        except ValueError as error:
+            raise ProtocolError(f"the core sent a damaged model, or another: {error}") from error
+        if image.shape != shape or not image.grew_from(start):
+            raise ProtocolError("the core holds another model, not one that grew from this")
+        return image
 
     def _batches(self, vectors: int, words_each: int) -> list[slice]:
         step = self._body_words(at_least=words_each) // words_each

@@ -1,7 +1,7 @@
 """Class names. A label is text, whatever type it came in, so 7, 7.0 and "7" are one class."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,16 +10,20 @@ from ni1000.spec.formats import Integers
 from ni1000.spec.image import MAX_CLASSES
 from ni1000.spec.packets import NONE
 
+Known = Literal["all", "some", "none"]
+
 
 def index_labels(labels: ArrayLike, samples: int) -> tuple[tuple[str, ...], Integers]:
     """The distinct names, in the order of their values, and each label's index among them."""
     array = np.asarray(labels)
+    if array.dtype.kind in "SU" and not isinstance(labels, np.ndarray):
+        array = np.asarray(labels, object)  # or NumPy would make "7.0" of a number among text
     if array.shape not in ((samples,), (samples, 1)):
         raise ValueError(
             f"the labels have shape {array.shape}, but must be one for each of {samples} samples"
         )
-    if array.dtype.kind == "O" and all(isinstance(label, str) for label in array.flat):
-        array = array.astype(str)
+    if array.dtype.kind == "O":
+        array = np.array([_checked_name(*label) for label in enumerate(array.flat)], str)
     if array.dtype.kind not in "biufSU":
         raise ValueError(f"the labels must be numbers or text, but their type is {array.dtype}")
     if array.dtype.kind == "f" and not np.isfinite(array).all():
@@ -29,11 +33,16 @@ def index_labels(labels: ArrayLike, samples: int) -> tuple[tuple[str, ...], Inte
     return tuple(_name(value) for value in values), indices
 
 
-def class_indices(labels: ArrayLike, samples: int, classes: Sequence[str]) -> Integers:
-    """Each label's index in ``classes``, or ``NONE``. At least one must be known."""
+def class_indices(
+    labels: ArrayLike, samples: int, classes: Sequence[str], known: Known = "some"
+) -> Integers:
+    """Each label's index in ``classes``, or ``NONE``. ``known`` says how many must be there."""
     names, indices = index_labels(labels, samples)
     position = {name: index for index, name in enumerate(classes)}
-    if names and position.keys().isdisjoint(names):
+    strangers = [name for name in names if name not in position]
+    if strangers and known == "all":
+        raise ValueError(f"the model has no class {_some(strangers)}: learn it before counting")
+    if strangers and known == "some" and len(strangers) == len(names):
         raise ValueError(
             f"no label ({_some(names)}) is one of the model's classes ({_some(classes)})"
         )
@@ -56,10 +65,17 @@ def extend_classes(
     return extended, class_indices(labels, samples, extended)
 
 
+def _checked_name(index: int, value: Any) -> str:
+    is_number = isinstance(value, int | float | np.integer | np.floating | np.bool_)
+    if not (isinstance(value, str | bytes) or (is_number and abs(value) < np.inf)):
+        raise ValueError(f"the label at index {index} is {value}, but must be a number or text")
+    return _name(value)
+
+
 def _name(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode()
-    if isinstance(value, np.floating) and value == int(value):
+    if isinstance(value, float | np.floating) and value == int(value):
         return str(int(value))
     return str(value)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ni1000.golden.labels import class_indices
+from ni1000.golden.labels import Known, class_indices
 from ni1000.golden.model import Model
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import NONE, Verdict
@@ -18,6 +18,7 @@ class Evaluation:
     samples: int
     accuracy: float  # of every sample's best class, rejected or not
     rejected: float
+    unknown: float  # the part of `rejected` with that verdict
     fom: float  # 100 - % rejected - 10 x % accepted and wrong
     unknown_labels: int  # samples of a class that the model lacks; they count as wrong
 
@@ -29,15 +30,22 @@ def measure(classes: Integers, verdicts: Integers, truth: Integers) -> Evaluatio
         samples=len(truth),
         accuracy=float(right.mean()),
         rejected=float(rejected.mean()),
+        unknown=float(np.mean(verdicts == Verdict.UNKNOWN)),
         fom=float(100 - 100 * (rejected.sum() + ERROR_COST * wrong.sum()) / len(truth)),
         unknown_labels=int((truth == NONE).sum()),
     )
 
 
+def true_classes(model: Model, labels: ArrayLike, samples: int) -> Integers:
+    """Each label's class. Only a model that can answer "unknown" is tried on strangers alone."""
+    known: Known = "none" if model.image.shape.kind.has_prototypes else "some"
+    return class_indices(labels, samples, model.class_names, known)
+
+
 def evaluate(model: Model, samples: ArrayLike, labels: ArrayLike) -> Evaluation:
     """Score the integer model on labelled samples."""
     answers = model.classify(samples)
-    truth = class_indices(labels, len(answers.classes), model.class_names)
+    truth = true_classes(model, labels, len(answers.classes))
     return measure(answers.classes, answers.verdicts, truth)
 
 

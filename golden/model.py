@@ -60,6 +60,11 @@ class Model:
     def kind(self) -> str:
         return self.image.shape.kind.name.lower()
 
+    @property
+    def neurons(self) -> int:
+        """The hidden units, or the prototypes so far."""
+        return self.image.shape.neurons
+
     def encode(self, samples: ArrayLike) -> Integers:
         """The integer vectors that the core takes for these samples: samples x inputs."""
         return self.front_end.encode(samples, self.image.bits)
@@ -84,7 +89,7 @@ class Model:
     def count(self, samples: ArrayLike, labels: ArrayLike, *, restart: bool = False) -> "Model":
         """The model after a counting pass, exactly as in a core."""
         image, x = prototypes_of(self.image), self.encode(samples)
-        indices = class_indices(labels, len(x), self.class_names)
+        indices = class_indices(labels, len(x), self.class_names, "all")
         return replace(self, image=learning.count(image, x, indices, restart)[0])
 
 
@@ -99,13 +104,14 @@ def blank_model(
     max_radius: int | None = None,
 ) -> Model:
     """A model with no prototypes, for samples that are on the core's scale already."""
-    names, _ = extend_classes(np.asarray(class_names), len(class_names), ())
+    if np.ndim(np.asarray(class_names, object)) != 1:
+        raise ValueError(f"class_names is {class_names!r}, but must be a list of names")
+    names, _ = extend_classes(np.asarray(class_names, object), len(class_names), ())
     if not kind_named(kind).has_prototypes:
         raise ValueError(f"a model of kind {kind} cannot start blank, as it does not learn")
     shape = Shape(bits, inputs, 0, len(class_names), kind_named(kind), neighbours)
-    front_end = FrontEnd(
-        features="raw", sample_shape=(inputs,), offset=np.zeros(inputs), scale=np.ones(inputs)
-    )
+    zeros = np.zeros(shape.inputs)
+    front_end = FrontEnd(features="raw", sample_shape=zeros.shape, offset=zeros, scale=zeros + 1)
     largest = shape.radius_limit if max_radius is None else max_radius
     image = learning.blank_image(shape, min_radius, largest)
     return Model(front_end=front_end, class_names=names, image=image)

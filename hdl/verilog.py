@@ -15,7 +15,14 @@ from ni1000.spec.config import Config
 TOP = "ni1000"
 
 # Verilator's complaints about how Yosys writes Verilog. Some would stop a user's build.
-STYLE_WARNINGS = ("WIDTH", "CASEINCOMPLETE", "DECLFILENAME", "PROCASSINIT", "UNUSEDSIGNAL")
+STYLE_WARNINGS = (
+    "WIDTH",
+    "CASEINCOMPLETE",
+    "CASEOVERLAP",
+    "DECLFILENAME",
+    "PROCASSINIT",
+    "UNUSEDSIGNAL",
+)
 
 
 def to_verilog(config: Config) -> str:

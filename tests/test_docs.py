@@ -10,7 +10,7 @@ import numpy as np
 from ni1000.cli.parser import make_parser
 from ni1000.cosim.runner import simulate
 from ni1000.golden import load_model
-from ni1000.spec import PRESETS, Status
+from ni1000.spec import PRESETS, Status, Verdict
 from ni1000.spec.presets import choose_config
 from ni1000.spec.registers import Register
 from tests.conftest import ROOT, core
@@ -57,10 +57,10 @@ def test_a_class_is_added_to_a_running_core(tmp_path):
     exec(training, names := {})
     small, nines = core(PRESETS["small"], "verilator"), names["nines"]
     before, after = simulate(small, add_nines, teaching, names["model"], nines, tmp_path)
-    assert "nine" not in before.labels
-    assert np.mean(after.labels == "nine") > 0.7
+    assert 0.35 < np.mean(before.verdicts != Verdict.IDENTIFIED) < 0.75
+    assert np.mean(after.labels == "nine") > 0.8
     saved = load_model(tmp_path / "with-nines.npz")
-    np.testing.assert_equal(vars(saved.classify(nines[20:])), vars(after))
+    np.testing.assert_equal(vars(saved.classify(nines[1::2])), vars(after))
 
 
 def test_the_protocols_numbers():

@@ -56,7 +56,7 @@ class Recipe:
             if (value := getattr(self, name)) is None:
                 continue
             if kind not in kinds:
-                owners = ", ".join(owner.name.lower() for owner in kinds)
+                owners = " or ".join(owner.name.lower() for owner in kinds)
                 raise ValueError(f"{name} is for the kind {owners}, not {kind.name.lower()}")
             check_range(name, value, low, high)
         if not kind.has_prototypes:
@@ -64,7 +64,9 @@ class Recipe:
         neurons = int(self.neurons or max(default_neurons(inputs), classes))
         if neurons < classes:
             raise ValueError(f"neurons is {neurons}, but each of {classes} classes needs one")
-        return Shape(int(self.bits), inputs, neurons, classes, kind, int(self.neighbours or 1))
+        if (neighbours := int(self.neighbours or 1)) > neurons:
+            raise ValueError(f"neighbours is {neighbours}, but there are only {neurons} neurons")
+        return Shape(int(self.bits), inputs, neurons, classes, kind, neighbours)
 
 
 def train(
@@ -111,8 +113,9 @@ def train_and_score(
         raise ValueError("every class has only one sample, so none can be held out")
 
     values = np.concatenate(list(feature_blocks(features, array)))
-    scaled_by = values if shape.kind.has_prototypes else values[~held]
-    front_end = fit_front_end(scaled_by, features, array.shape[1:], shape.bits)
+    learns = shape.kind.has_prototypes
+    scaled_by = values if learns else values[~held]
+    front_end = fit_front_end(scaled_by, features, array.shape[1:], shape.bits, learns)
     vectors = Vectors(front_end.quantise(values, shape.bits), truth)
     training, hold_out = vectors[~held], vectors[held]
     # The products are small: threads would cost time, and tie the result to their number.

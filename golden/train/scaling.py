@@ -12,9 +12,13 @@ CLIP_SIGMAS = 2.5
 
 
 def fit_front_end(
-    values: Floats, features: str, sample_shape: tuple[int, ...], bits: int
+    values: Floats, features: str, sample_shape: tuple[int, ...], bits: int, learns: bool = False
 ) -> FrontEnd:
-    """Centre each feature and spread it over the integers. A constant feature becomes zero."""
+    """Centre each feature and spread it over the integers.
+
+    A constant feature is ignored, unless the model ``learns``: a new class may differ just there.
+    It has no spread to go by, so the largest integer is a change of its own size, or of one.
+    """
     varies = values.max(axis=0) > values.min(axis=0)
     spread = np.where(varies, values.std(axis=0), 0)
     if not spread.any():
@@ -22,8 +26,10 @@ def fit_front_end(
     if features != "raw":
         # An image's features share a unit, so one that barely varies is noise: do not magnify it.
         spread = np.maximum(spread, np.sqrt(np.mean(spread**2)))
-    scale = np.zeros_like(spread)
-    np.divide(largest_value(bits) / CLIP_SIGMAS, spread, out=scale, where=varies & (spread > 0))
+    elif learns:
+        spread = np.where(spread > 0, spread, np.maximum(np.abs(values[0]), 1) / CLIP_SIGMAS)
+    scale, used = np.zeros_like(spread), (varies | learns) & (spread > 0)
+    np.divide(largest_value(bits) / CLIP_SIGMAS, spread, out=scale, where=used)
     return FrontEnd(
         features=features, sample_shape=sample_shape, offset=values.mean(axis=0), scale=scale
     )

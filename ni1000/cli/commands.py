@@ -14,8 +14,7 @@ from ni1000.data.dataset import about, read_dataset, read_labelled, read_samples
 from ni1000.data.predictions import to_csv, to_rows
 from ni1000.golden.files import check_writable, real_path, write_atomically
 from ni1000.golden.kinds import prototypes_of
-from ni1000.golden.labels import class_indices
-from ni1000.golden.metrics import evaluate
+from ni1000.golden.metrics import evaluate, true_classes
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, choose_config, explain_misfit
@@ -47,9 +46,10 @@ def run_train(arguments: Namespace) -> Exit:
     shape = model.image.shape
     if reason := explain_misfit(PRESETS[DEFAULT_PRESET], shape):
         log.warning("Note: this does not fit the default core, '%s': %s", DEFAULT_PRESET, reason)
-    results: dict[str, Any] = {"model": str(arguments.output), **asdict(shape)}
-    results |= {
+    results = {
+        "model": str(arguments.output),
         "kind": model.kind,
+        **{size: getattr(shape, size) for size in ("bits", "inputs", "neurons", "classes")},
         "neighbours": shape.neighbours or None,
         "max_radius": getattr(model.image, "max_radius", None),
         "hold_out_samples": hold_out.samples if hold_out else 0,
@@ -107,11 +107,11 @@ def run_cosim(arguments: Namespace) -> Exit:
     with about(arguments.data):
         x, truth = model.encode(data.samples[: arguments.limit]), None
         if data.labels is not None:
-            truth = class_indices(data.labels, len(data.samples), taught.class_names)[: len(x)]
+            truth = true_classes(taught, data.labels, len(data.samples))[: len(x)]
     # Only preset fit takes the size of all that is learned; in any other, the memory may fill.
     preset, shape = arguments.preset or DEFAULT_PRESET, taught.image.shape
     if preset.lower() != "fit":
-        shape = replace(shape, neurons=model.image.shape.neurons)
+        shape = replace(shape, neurons=model.neurons)
     comparison = cosimulate(
         model,
         x,
@@ -152,7 +152,7 @@ def _report_learning(comparison: "Comparison", output: Path | None) -> dict[str,
         "learned_samples": learned.samples,
         "committed": learned.committed,
         "memory_full": learned.refused,
-        "neurons": learned.model.image.shape.neurons,
+        "neurons": learned.model.neurons,
         "learn_cycles_per_sample": learned.cycles_per_sample,
     }
 

@@ -4,7 +4,7 @@ import json
 from enum import IntEnum
 from typing import Any
 
-FRACTIONS = ("accuracy", "rejected")
+FRACTIONS = ("accuracy", "rejected", "unknown")
 
 
 class Exit(IntEnum):

@@ -40,11 +40,16 @@ class Shape:
 
     def __post_init__(self) -> None:
         neurons, classes = (0, 1) if self.kind.has_prototypes else (1, MIN_CLASSES)
-        check_range("bits", self.bits, formats.MIN_BITS, formats.MAX_BITS)
-        check_range("the number of inputs", self.inputs, 1, MAX_INPUTS)
-        check_range("the number of neurons", self.neurons, neurons, MAX_NEURONS)
-        check_range("the number of classes", self.classes, classes, MAX_CLASSES)
-        check_range("neighbours", self.neighbours, *neighbour_limits(self.kind))
+        for field, name, low, high in (
+            ("bits", "bits", formats.MIN_BITS, formats.MAX_BITS),
+            ("inputs", "the number of inputs", 1, MAX_INPUTS),
+            ("neurons", "the number of neurons", neurons, MAX_NEURONS),
+            ("classes", "the number of classes", classes, MAX_CLASSES),
+            ("neighbours", "neighbours", *neighbour_limits(self.kind)),
+        ):
+            check_field(name, getattr(self, field), (), low, high)
+            # One of NumPy's narrow integers would overflow in the sizes that follow from it.
+            object.__setattr__(self, field, int(getattr(self, field)))
 
     @property
     def radius_limit(self) -> int:

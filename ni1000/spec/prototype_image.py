@@ -1,6 +1,6 @@
 """The image of an RCE, PRCE or nearest neighbour model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -65,6 +65,16 @@ class PrototypeImage:
     def shape(self) -> Shape:
         neurons, inputs = self.weights.shape
         return Shape(self.bits, inputs, neurons, self.classes, self.kind, self.neighbours)
+
+    def grew_from(self, earlier: Self) -> bool:
+        """Whether learning could have made this of ``earlier``: it never moves a prototype."""
+        shape, kept = earlier.shape, slice(len(earlier.label))
+        return (
+            replace(self.shape, neurons=shape.neurons, classes=shape.classes) == shape
+            and self.classes >= earlier.classes
+            and np.array_equal(self.weights[kept], earlier.weights)
+            and np.array_equal(self.label[kept], earlier.label)
+        )
 
     def encode(self) -> bytes:
         """The words that load this model into any core that it fits, the CRC-32 included."""

@@ -46,7 +46,8 @@ def check_range(name: str, values: ArrayLike, low: int, high: int) -> None:
     outside = array[(array < low) | (array > high)]
     if outside.size:
         verb = "is" if array.ndim == 0 else "holds"
-        raise ValueError(f"{name} {verb} {outside[0]}, but must be from {low} to {high}")
+        allowed = low if low == high else f"from {low} to {high}"
+        raise ValueError(f"{name} {verb} {outside[0]}, but must be {allowed}")
 
 
 def words_for(values: int) -> int:

@@ -59,6 +59,16 @@ def test_predict_gives_distances_and_eval_counts_both_rejections(ni1000):
     ]
     found = json.loads(ni1000("eval", "m.npz", "d.npz", "--json")[1])
     assert (found["accuracy"], found["rejected"], found["fom"]) == (0.75, 0.5, -200)
+    assert found["unknown"] == 0.25
+
+
+def test_eval_takes_a_file_of_nothing_but_an_unseen_class(ni1000):
+    save_model(neuromem.blank().learn(neuromem.vectors(11, 15), [55, 33])[0], "m.npz")
+    np.savez("d.npz", x=neuromem.vectors(30, 29, 28, 11), y=["stranger"] * 4)
+    status, out, err = ni1000("eval", "m.npz", "d.npz")
+    assert status == 0
+    assert re.search(r"accuracy +0.00%\nrejected +75.00%\nunknown +75.00%", out)
+    assert "4 samples are of classes that the model lacks" in err
 
 
 @pytest.mark.parametrize(

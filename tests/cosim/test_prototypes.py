@@ -224,12 +224,29 @@ def test_a_saved_model_goes_on_learning_in_another_core(rng, tmp_path):
     assert set(load_model(tmp_path / "model.npz").class_names) == {"c0", "c1", "fox", "owl", "7"}
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_cycle_counts_of_small(rng, kind):
+def restart_the_host(link, model):
+    first, second = Driver(link), Driver(link)
+    first.load(model)
+    first.learn(neuromem.vectors(15, 20), [33, "new"])
+    second.attach(model)
+    second.learn(neuromem.vectors(13), ["newer"])
+    return second.read_back(), second.classify(neuromem.vectors(21, 13)).labels.tolist()
+
+
+def test_a_new_driver_keeps_what_the_core_has_learned():
+    model = neuromem.blank().learn(neuromem.vectors(11), [55])[0]
+    found, labels = simulate(core(SMALL, "verilator"), restart_the_host, model)
+    expected = model.learn(neuromem.vectors(15, 20, 13), [33, "class 3", "newer"])[0]
+    assert_same_image(found.image, expected.image)
+    assert found.class_names == expected.class_names
+    assert labels == ["class 3", "newer"]
+
+
+@pytest.mark.parametrize(("kind", "latency"), [(Kind.RCE, 597), (Kind.PRCE, 684), (Kind.KNN, 597)])
+def test_cycle_counts_of_small(rng, kind, latency):
     image, x, _ = case(rng, sized(kind, 128, 1024, 64), 16)
     course = Course(x, np.array([f"c{index}" for index in range(16)]))
     result = simulate(core(SMALL, "verilator"), compare, models.as_model(image), x, False, course)
     assert result.mismatches == 0
-    assert result.cycles_per_sample == 512
-    assert result.learned.cycles_per_sample <= 1.25 * 512
-    print(kind, result.latency_cycles, result.learned.cycles_per_sample)
+    assert (result.cycles_per_sample, result.latency_cycles) == (512, latency)
+    assert result.learned.cycles_per_sample == 587.5

@@ -164,7 +164,7 @@ def test_a_failed_lesson_leaves_only_the_classes_that_the_core_took():
 def test_a_damaged_read_back_is_never_taken_for_a_model():
     image = bytearray(blank_model(3, ["a"]).image.encode())
     image[12] ^= 1
-    with pytest.raises(ProtocolError, match="damaged model: its CRC-32 is wrong"):
+    with pytest.raises(ProtocolError, match="damaged model, or another: its CRC-32 is wrong"):
         learner(bytes(image) + bytes(4))[0].read_back()
 
 
@@ -175,6 +175,29 @@ def test_a_core_that_holds_another_model_is_noticed():
         driver.classify([[1, 2, 3]])
 
 
+def test_a_core_that_was_reset_is_noticed():
+    driver, _ = learner(to_bytes([0, 0x100]), MODEL_NEURONS=0, MODEL_CLASSES=0)
+    driver.learn([[1, 2, 3]], None)
+    with pytest.raises(DriverError, match="holds no model: it was reset"):
+        driver.read_back()
+
+
+@pytest.mark.parametrize(
+    ("kind", "sample", "label"),
+    [("knn", [1, 2, 3], "a"), ("rce", [1, 2, 4], "a"), ("rce", [1, 2, 3], "b")],
+)
+def test_another_model_of_the_same_size_is_never_adopted(kind, sample, label):
+    ours = blank_model(3, ["a", "b"]).learn([[1, 2, 3]], ["a"])[0]
+    other = blank_model(3, ["a", "b"], kind=kind).learn([sample], [label])[0].image.encode()
+    saved = other + bytes(4)
+    driver = Driver(ScriptedLink(saved, LOADED, saved, MODEL_NEURONS=1, MODEL_CLASSES=2))
+    with pytest.raises(ProtocolError, match="holds another model"):
+        driver.attach(ours)
+    driver.load(ours)
+    with pytest.raises(ProtocolError, match="holds another model"):
+        driver.read_back()
+
+
 def test_an_mlp_neither_learns_nor_reads_back(model):
     driver = Driver(ScriptedLink(LOADED))
     driver.load(model)
@@ -183,6 +206,7 @@ def test_an_mlp_neither_learns_nor_reads_back(model):
         lambda: driver.learn(x, ["c0"]),
         lambda: driver.count(x, ["c0"]),
         driver.read_back,
+        lambda: driver.attach(model),
     ):
         with pytest.raises(ValueError, match="the model is an MLP"):
             call()

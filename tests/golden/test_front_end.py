@@ -94,7 +94,8 @@ def test_labels_that_the_model_lacks():
     [
         (np.eye(2), "one for each of 2 samples"),
         ([1, np.nan], "index 1 is nan"),
-        ([1, None], "type"),
+        ([1, None], "index 1 is None"),
+        ([1j, 2j], "type"),
     ],
 )
 def test_unusable_labels_are_refused(labels, message):

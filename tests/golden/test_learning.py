@@ -88,7 +88,7 @@ def test_new_classes_go_at_the_end_and_the_scaling_stays():
 
 def test_a_count_is_the_vectors_of_its_class_inside_the_radius():
     model, _ = blank_model(1, ["a", "b"], kind="prce", max_radius=5).learn([[0], [9]], ["a", "b"])
-    samples, labels = [[0], [4], [5], [-4], [4], [8], [0]], ["a", "a", "a", "a", "b", "b", "other"]
+    samples, labels = [[0], [4], [5], [-4], [4], [8]], ["a", "a", "a", "a", "b", "b"]
     assert model.count(samples, labels, restart=True).image.count.tolist() == [3, 1]
     assert model.count(samples, labels).image.count.tolist() == [4, 2]
 
@@ -107,10 +107,37 @@ def test_a_count_is_the_vectors_of_its_class_inside_the_radius():
         ),
         (lambda: blank_model(2, ["a"]).learn([[1, 2]], ["a", "b"]), "one for each of 1 samples"),
         (lambda: blank_model(2, ["a"]).learn([[1]], ["a"]), "the model takes 2"),
-        (lambda: blank_model(2, ["a"]).count([[1, 2]], ["b"]), "no label"),
+        (lambda: blank_model(2, ["a"]).count([[1, 2]], ["b"]), "has no class"),
         (lambda: blank_model(1, ["a"]).learn(np.ones((1024, 1)), range(1024)), "1025 classes"),
     ],
 )
 def test_bad_arguments_are_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_number_among_text_labels_is_still_its_class():
+    model = blank_model(2, [0, 1.0, "y"]).learn([[1, 1], [9, 9]], [1.0, "x"])[0]
+    assert model.class_names == ("0", "1", "y", "x")
+
+
+@pytest.mark.parametrize("missing", [None, float("nan")])
+def test_a_missing_label_never_becomes_a_class(missing):
+    with pytest.raises(ValueError, match=f"the label at index 1 is {missing}"):
+        blank_model(2, ["a"]).learn([[1, 1], [9, 9]], ["a", missing])
+
+
+def test_counting_drops_no_sample_silently():
+    with pytest.raises(ValueError, match="has no class 'b'"):
+        blank_model(2, ["a"]).count([[1, 1], [9, 9]], ["a", "b"])
+
+
+@pytest.mark.parametrize(("inputs", "names"), [(2, 3), (2, None), (2, "ab"), ((8, 8), ["a"])])
+def test_a_blank_model_refuses_arguments_of_the_wrong_type(inputs, names):
+    with pytest.raises(ValueError, match=r"class_names is|inputs has shape"):
+        blank_model(inputs, names)
+
+
+def test_narrow_numpy_sizes_do_not_overflow():
+    model = blank_model(np.uint8(100), ["a"], bits=np.int8(8))
+    assert (model.image.max_radius, model.neurons) == (2 * 100 * 127 + 1, 0)

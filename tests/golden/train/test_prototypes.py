@@ -91,7 +91,8 @@ def test_the_seed_decides_the_model(digits, kind):
     ("options", "message"),
     [
         ({"kind": "rce", "hidden": 4}, "hidden is for the kind cityblock, not rce"),
-        ({"neurons": 4}, "neurons is for the kind rce, prce, knn, not cityblock"),
+        ({"neurons": 4}, "neurons is for the kind rce or prce or knn, not cityblock"),
+        ({"kind": "knn", "neighbours": 9, "neurons": 4}, "9, but there are only 4 neurons"),
         ({"kind": "prce", "neighbours": 3}, "neighbours is for the kind knn"),
         ({"kind": "knn", "neighbours": 16}, "neighbours is 16"),
         ({"kind": "knn", "neurons": 1}, "each of 2 classes needs one"),
@@ -101,3 +102,12 @@ def test_the_seed_decides_the_model(digits, kind):
 def test_an_option_that_does_not_suit_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         train(np.eye(4), [0, 0, 1, 1], **options)
+
+
+@pytest.mark.parametrize("constant", [0, 0.1, -3000])
+def test_a_class_that_differs_only_in_a_constant_feature_can_be_learned(rng, constant):
+    old = np.column_stack([rng.normal(size=50), np.full(50, constant)])
+    new = old + np.array([0, max(abs(constant), 1)])
+    model = train(old, ["ok"] * 50, kind="rce").learn(new, ["fault"] * 50)[0]
+    assert not model.encode(old)[:, 1].any()
+    assert model.classify([*old, *new]).labels.tolist() == ["ok"] * 50 + ["fault"] * 50
