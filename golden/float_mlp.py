@@ -1,5 +1,6 @@
 """The standard MLP (Eq. 8) and the City Block MLP (Eq. 9), in floating point."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,9 +37,24 @@ def city_block_mlp(net: FloatMlp, x: NDArray[Any]) -> dict[str, Floats]:
     """Eq. 9, stage by stage."""
     minus, plus = minus_and_plus(x, net.weights)
     squares = np.square(plus, dtype=np.float64) - np.square(minus, dtype=np.float64)
-    gain = 1 / (4 * x.shape[1]) if net.gain is None else net.gain
     stages = {"minus": minus, "plus": plus, "squares": squares}
-    return stages | _upper_layers(net, net.bias + gain * squares)
+    return stages | _upper_layers(net, net.bias + gains(net) * squares)
+
+
+def average(members: Sequence[FloatMlp]) -> FloatMlp:
+    """One wide City Block MLP whose sums are the mean of its members' sums."""
+    return FloatMlp(
+        weights=np.concatenate([member.weights for member in members]),
+        gain=np.concatenate([gains(member) for member in members]),
+        bias=np.concatenate([member.bias for member in members]),
+        output_weights=np.hstack([member.output_weights for member in members]) / len(members),
+        output_bias=np.mean([member.output_bias for member in members], axis=0),
+    )
+
+
+def gains(net: FloatMlp) -> Floats:
+    neurons, inputs = net.weights.shape
+    return np.full(neurons, 1 / (4 * inputs)) if net.gain is None else net.gain
 
 
 def _upper_layers(net: FloatMlp, z: Floats) -> dict[str, Floats]:

@@ -18,6 +18,13 @@ def kind_named(name: str) -> Kind:
     return KINDS[name.lower()]
 
 
+def mlp_of(image: Image) -> MlpImage:
+    if not isinstance(image, MlpImage):
+        kind = image.kind.name.lower()
+        raise ValueError(f"the model is of kind {kind}, but only an MLP has a reject threshold")
+    return image
+
+
 def prototypes_of(image: Image) -> PrototypeImage:
     if isinstance(image, MlpImage):
         raise ValueError("the model is an MLP, which has no prototypes: train rce, prce or knn")

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from ni1000.golden import learning
 from ni1000.golden.front_end import FrontEnd
-from ni1000.golden.kinds import Image, answer_stages, kind_named, prototypes_of
+from ni1000.golden.kinds import Image, answer_stages, kind_named, mlp_of, prototypes_of
 from ni1000.golden.labels import class_indices, extend_classes
 from ni1000.golden.stages import Stages
 from ni1000.spec.formats import DEFAULT_BITS, Integers
 from ni1000.spec.image import MAX_NEURONS, Shape
+from ni1000.spec.mlp_image import MlpImage
 from ni1000.spec.words import check_range
 
 
@@ -64,6 +65,15 @@ class Model:
     def neurons(self) -> int:
         """The hidden units, or the prototypes so far."""
         return self.image.shape.neurons
+
+    @property
+    def threshold(self) -> int | None:
+        """The least margin that an MLP accepts."""
+        return self.image.threshold if isinstance(self.image, MlpImage) else None
+
+    def with_threshold(self, threshold: int) -> "Model":
+        """The same MLP, rejecting the samples whose margin is below ``threshold``."""
+        return replace(self, image=replace(mlp_of(self.image), threshold=threshold))
 
     def encode(self, samples: ArrayLike) -> Integers:
         """The integer vectors that the core takes for these samples: samples x inputs."""

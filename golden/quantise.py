@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ni1000.golden.float_mlp import FloatMlp, Floats
+from ni1000.golden.float_mlp import FloatMlp, Floats, gains
 from ni1000.spec import formats
 from ni1000.spec.formats import Format, Integers
 from ni1000.spec.mlp_image import MlpImage
@@ -15,8 +15,7 @@ _OUTPUT_STEP = formats.SIGMOID_OUTPUT.fraction - formats.SIGMOID_INPUT.fraction
 
 def quantise(net: FloatMlp, bits: int) -> MlpImage:
     """Round a net whose first-layer weights are integers already. It rejects nothing."""
-    gain = np.full(len(net.bias), 1 / (4 * net.weights.shape[1])) if net.gain is None else net.gain
-    gain = gain / 2.0**_GAIN_STEP
+    gain = gains(net) / 2.0**_GAIN_STEP
     shift = _headroom(np.abs(gain), formats.GAIN, formats.SHIFT)
     output_weights = net.output_weights / 2.0**_OUTPUT_STEP
     output_bias = net.output_bias * formats.SIGMOID_INPUT.one
@@ -45,8 +44,13 @@ def dequantise(image: MlpImage) -> FloatMlp:
         gain=image.gain * 2.0 ** (_GAIN_STEP - image.shift.astype(np.int64)),
         bias=image.bias / formats.BIAS.one,
         output_weights=image.output_weights * 2.0 ** (_OUTPUT_STEP - image.score_shift),
-        output_bias=image.output_bias / (formats.SIGMOID_INPUT.one << image.score_shift),
+        output_bias=image.output_bias / sum_unit(image),
     )
+
+
+def sum_unit(image: MlpImage) -> int:
+    """The sum, or the margin, that stands for 1.0."""
+    return formats.SIGMOID_INPUT.one << image.score_shift
 
 
 def _headroom(magnitude: Floats, into: Format, shift: Format) -> Integers:

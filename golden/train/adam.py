@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ni1000.golden.float_mlp import Floats
+from ni1000.golden.train.kernels import compiled
 from ni1000.golden.train.network import Parameters
 
 MEAN_DECAY = 0.9
@@ -11,16 +13,24 @@ EPSILON = 1e-8
 
 class Adam:
     def __init__(self, parameters: Parameters) -> None:
-        self._mean = {name: np.zeros_like(values) for name, values in parameters.items()}
-        self._square = {name: np.zeros_like(values) for name, values in parameters.items()}
+        self._moments = {
+            name: np.zeros((2, values.size), values.dtype) for name, values in parameters.items()
+        }
         self._steps = 0
 
     def step(self, parameters: Parameters, gradients: Parameters, rates: dict[str, float]) -> None:
         """Move the parameters in place."""
         self._steps += 1
+        boost = (1 - SQUARE_DECAY**self._steps) ** 0.5 / (1 - MEAN_DECAY**self._steps)
         for name, gradient in gradients.items():
-            mean, square = self._mean[name], self._square[name]
-            mean += (1 - MEAN_DECAY) * (gradient - mean)
-            square += (1 - SQUARE_DECAY) * (gradient**2 - square)
-            size = np.sqrt(square / (1 - SQUARE_DECAY**self._steps)) + EPSILON
-            parameters[name] -= rates[name] / (1 - MEAN_DECAY**self._steps) * mean / size
+            values = parameters[name].reshape(-1, copy=False)
+            _update(values, gradient.ravel(), self._moments[name], boost * rates[name])
+
+
+@compiled
+def _update(values: Floats, gradient: Floats, moments: Floats, rate: float) -> None:
+    real, mean, square = values.dtype.type, moments[0], moments[1]
+    for i in range(len(values)):
+        mean[i] += real(1 - MEAN_DECAY) * (gradient[i] - mean[i])
+        square[i] += real(1 - SQUARE_DECAY) * (gradient[i] * gradient[i] - square[i])
+        values[i] -= real(rate) * mean[i] / (np.sqrt(square[i]) + real(EPSILON))

@@ -1,9 +1,15 @@
-"""The City Block MLP under training: Eq. 9 forwards, the dot product's derivative backwards."""
+"""The City Block MLP under training: its parameters, its sums and their gradients."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax
 
-from ni1000.golden.float_mlp import FloatMlp, Floats, city_block_mlp
+from ni1000.golden.float_mlp import FloatMlp, Floats
+from ni1000.golden.front_end import FrontEnd
+from ni1000.golden.train.product import CityBlockProduct, Product, square_scale
 from ni1000.golden.train.scaling import CLIP_SIGMAS
 from ni1000.spec.formats import Integers, largest_value
 from ni1000.spec.image import Shape
@@ -12,65 +18,132 @@ from ni1000.spec.image import Shape
 # norm that the vector would have in a standard MLP on inputs of unit variance.
 Parameters = dict[str, Floats]
 
-SLOPE = 2 / np.pi  # of Eq. 7 against the dot product, for Gaussian vectors
+WEIGHT_SIGMAS = 2.0  # the largest weight, in standard deviations
+EXACT_SHARE = 0.75  # of the backward pass
+CORNER_SIGMAS = 1 / 3
+# In a wider net, the exact derivative doubles the time of a step and gains nothing.
+MOST_EXACT_NEURONS = 128
+SCORING_BLOCK = 1024
 
 
-def initialise(shape: Shape, rng: np.random.Generator) -> Parameters:
-    return {
-        "direction": rng.standard_normal((shape.neurons, shape.inputs)) / np.sqrt(shape.inputs),
-        "length": np.ones(shape.neurons),
-        "bias": np.zeros(shape.neurons),
-        "output_weights": rng.standard_normal((shape.classes, shape.neurons))
-        / np.sqrt(shape.neurons),
-        "output_bias": np.zeros(shape.classes),
-    }
+@dataclass(frozen=True)
+class Network:
+    """Holds no parameters. Inputs and weights are on the core's scale, ``rounded`` or not."""
+
+    shape: Shape
+    product: Product
+    rounded: bool = True
+
+    @property
+    def sigma(self) -> float:
+        """The standard deviation of an input."""
+        return largest_value(self.shape.bits) / CLIP_SIGMAS
+
+    def encode(self, front_end: FrontEnd, values: Floats) -> Integers | Floats:
+        if self.rounded:
+            return front_end.quantise(values, self.shape.bits)
+        return ((values - front_end.offset) * front_end.scale).astype(np.float32)
+
+    def limit(self, values: Floats) -> Floats:
+        """The nearest values that the core can hold. ``values`` may be overwritten."""
+        if not self.rounded:
+            return values
+        largest = largest_value(self.shape.bits)
+        return np.rint(values, out=values).clip(-largest, largest, out=values)
+
+    def initialise(self, rng: np.random.Generator) -> Parameters:
+        inputs, neurons, classes = self.shape.inputs, self.shape.neurons, self.shape.classes
+        parameters = {
+            "direction": rng.standard_normal((neurons, inputs)) / math.sqrt(inputs),
+            "length": np.ones(neurons),
+            "bias": np.zeros(neurons),
+            "output_weights": rng.standard_normal((classes, neurons)) / math.sqrt(neurons),
+            "output_bias": np.zeros(classes),
+        }
+        return {name: values.astype(np.float32) for name, values in parameters.items()}
+
+    def sums(self, parameters: Parameters, x: Integers | Floats) -> Floats:
+        """Each class's sum, before the last sigmoid."""
+        real, starts = parameters["bias"].dtype, range(0, len(x), SCORING_BLOCK)
+        blocks = (x[start : start + SCORING_BLOCK].astype(real) for start in starts)
+        return np.concatenate([self._forward(parameters, block)[0] for block in blocks])
+
+    def gradients(self, parameters: Parameters, x: Floats, truth: Integers) -> Parameters:
+        """The slope of the batch's mean cross-entropy, passed straight through the rounding."""
+        sums, backward = self._forward(parameters, x)
+        at_sums = np.exp(sums - sums.max(axis=1, keepdims=True))
+        at_sums /= at_sums.sum(axis=1, keepdims=True)
+        at_sums[np.arange(len(x)), truth] -= 1
+        return backward(at_sums / len(x))
+
+    def realise(self, parameters: Parameters) -> FloatMlp:
+        """The net of Eq. 9 that the parameters stand for."""
+        (weights, _), inputs = self.weights(parameters["direction"]), self.shape.inputs
+        output_weights = parameters["output_weights"].astype(np.float64)
+        unit_gain = square_scale(inputs) / (self.sigma * self.weight_norm(inputs))
+        return FloatMlp(
+            weights=weights.astype(np.int8 if self.rounded else np.float64),
+            gain=parameters["length"].astype(np.float64) * unit_gain,
+            bias=parameters["bias"].astype(np.float64),
+            output_weights=output_weights,
+            output_bias=parameters["output_bias"] - 0.5 * output_weights.sum(axis=1),
+        )
+
+    def weights(self, direction: Floats) -> tuple[Floats, Floats]:
+        """The directions at the weights' fixed norm, and the factors that brought them there."""
+        norms = np.sqrt(np.vecdot(direction, direction))[:, None]
+        factors = self.weight_norm(direction.shape[1]) / norms
+        return self.limit(direction * factors), factors
+
+    def layer(
+        self, direction: Floats, length: Floats, x: Floats
+    ) -> tuple[Floats, Callable[[Floats], tuple[Floats, Floats]]]:
+        """The products with ``x``, and the way back to the slopes at the two parameters."""
+        (weights, factors), norm = self.weights(direction), self.weight_norm(x.shape[1])
+        (products, to_weights), scale = self.product(x, weights), 1 / (self.sigma * norm)
+
+        def backward(at: Floats) -> tuple[Floats, Floats]:
+            slopes = to_weights(at * (scale * length))
+            # Moving along a direction changes nothing.
+            slopes -= direction * (np.vecdot(slopes, direction)[:, None] * (factors / norm) ** 2)
+            slopes *= factors
+            return slopes, scale * np.einsum("ij,ij->j", at, products)
+
+        return products * (scale * length), backward
+
+    def output_layer(
+        self, parameters: Parameters, hidden: Floats
+    ) -> tuple[Floats, Callable[[Floats], tuple[Floats, Parameters]]]:
+        """The sums less their bias, and the way back to the hidden units and the parameters."""
+        weights = parameters["output_weights"]
+        return hidden @ weights.T, lambda at: (at @ weights, {"output_weights": at.T @ hidden})
+
+    def _forward(
+        self, parameters: Parameters, x: Floats
+    ) -> tuple[Floats, Callable[[Floats], Parameters]]:
+        z, to_first = self.layer(parameters["direction"], parameters["length"], x)
+        # The sigmoid less one half: centred activations condition the output layer better.
+        hidden = 0.5 * np.tanh(0.5 * (z + parameters["bias"]))
+        sums, to_hidden = self.output_layer(parameters, hidden)
+
+        def backward(at_sums: Floats) -> Parameters:
+            at_hidden, slopes = to_hidden(at_sums)
+            at_z = at_hidden * (0.25 - hidden * hidden)
+            slopes["direction"], slopes["length"] = to_first(at_z)
+            return slopes | {"bias": at_z.sum(axis=0), "output_bias": at_sums.sum(axis=0)}
+
+        return sums + parameters["output_bias"], backward
+
+    def weight_norm(self, inputs: int) -> float:
+        return largest_value(self.shape.bits) / WEIGHT_SIGMAS * math.sqrt(inputs)
 
 
-def realise(parameters: Parameters, bits: int) -> FloatMlp:
-    """The net that the parameters stand for, with its first-layer weights rounded to ``bits``."""
-    direction, limit = parameters["direction"], largest_value(bits)
-    inputs, sigma = direction.shape[1], limit / CLIP_SIGMAS
-    scaled = direction * (sigma * np.sqrt(inputs) / _norms(direction))
-    output_weights = parameters["output_weights"]
-    return FloatMlp(
-        weights=np.clip(np.rint(scaled), -limit, limit).astype(np.int8),
-        gain=parameters["length"] * _unit_gain(inputs, sigma),
-        bias=parameters["bias"].copy(),
-        output_weights=output_weights.copy(),
-        # The output layer learns on activations centred on zero, which conditions it better.
-        output_bias=parameters["output_bias"] - 0.5 * output_weights.sum(axis=1),
-    )
-
-
-def gradients(parameters: Parameters, bits: int, x: Integers, targets: Floats) -> Parameters:
-    """The slope of the batch's mean cross-entropy, passed straight through the rounding."""
-    net = realise(parameters, bits)
-    stages = city_block_mlp(net, x)
-    hidden, sigma = stages["hidden"], largest_value(bits) / CLIP_SIGMAS
-    at_sums = (softmax(stages["sums"], axis=1) - targets) / len(x)
-    at_z = at_sums @ net.output_weights * hidden * (1 - hidden)
-    # Section 4 of the paper: as if the forward pass had been a dot product.
-    norms = _norms(parameters["direction"])
-    unit = parameters["direction"] / norms
-    at_unit = (at_z * parameters["length"]).T @ (x / sigma)
-    at_unit -= unit * (at_unit * unit).sum(axis=1, keepdims=True)
-    return {
-        "direction": at_unit / norms,
-        "length": (at_z * stages["squares"]).sum(axis=0) * _unit_gain(x.shape[1], sigma),
-        "bias": at_z.sum(axis=0),
-        "output_weights": at_sums.T @ (hidden - 0.5),
-        "output_bias": at_sums.sum(axis=0),
-    }
+def city_block_network(shape: Shape) -> Network:
+    """The network that ``train`` uses."""
+    exact = EXACT_SHARE if shape.neurons <= MOST_EXACT_NEURONS else 0.0
+    corner = CORNER_SIGMAS * largest_value(shape.bits) / CLIP_SIGMAS
+    return Network(shape, CityBlockProduct(exact, corner))
 
 
 def cross_entropy(sums: Floats, truth: Integers) -> float:
     return float(-log_softmax(sums, axis=1)[np.arange(len(truth)), truth].mean())
-
-
-def _norms(direction: Floats) -> Floats:
-    return np.linalg.norm(direction, axis=1, keepdims=True)
-
-
-def _unit_gain(inputs: int, sigma: float) -> float:
-    """The gain at which Eq. 9 acts like a weight vector of norm 1 on inputs of variance 1."""
-    return float(1 / (4 * inputs * SLOPE * sigma**2 * np.sqrt(inputs)))

@@ -13,7 +13,7 @@ HOLD_OUT = 0.1
 
 @dataclass(frozen=True)
 class Vectors:
-    x: Integers
+    x: NDArray[Any]  # integers, unless a study leaves them unrounded
     truth: Integers
 
     def __len__(self) -> int:

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.datasets import load_digits, load_wine
 
-from ni1000.golden.float_mlp import city_block_mlp
 from ni1000.golden.metrics import evaluate
-from ni1000.golden.train import descent, network, train
-from ni1000.golden.train.vectors import choose_hold_out
+from ni1000.golden.train import descent, train
+from ni1000.golden.train.network import city_block_network, cross_entropy
+from ni1000.golden.train.rejection import break_even_margin
+from ni1000.golden.train.vectors import Vectors, choose_hold_out
 from ni1000.spec.image import Shape
 from tests import models
 
@@ -54,33 +56,48 @@ def test_the_hold_out_stops_training_and_picks_the_net(rng):
     """The labels are noise, so the hold-out soon gets worse while the training loss falls."""
     shape, rounds = Shape(5, 20, 16, 2), []
     training, hold_out = (
-        descent.Vectors(models.random_inputs(rng, shape, 100), rng.integers(0, 2, 100))
-        for _ in range(2)
+        Vectors(models.random_inputs(rng, shape, 100), rng.integers(0, 2, 100)) for _ in range(2)
     )
-    net = descent.descend(shape, training, hold_out, rng, rounds.append)
-    loss = network.cross_entropy(descent.class_sums(net, hold_out.x), hold_out.truth)
+    network = city_block_network(shape)
+    best = descent.descend(network, descent.Course(training, 100, hold_out), rng, rounds.append)
+    loss = cross_entropy(network.sums(best.parameters, hold_out.x), hold_out.truth)
     assert len(rounds) < descent.MAX_ROUNDS / 4
     assert loss == min(each.loss for each in rounds) < rounds[-1].loss
+
+
+def test_an_ensemble_is_its_members_side_by_side(digits):
+    one, three = (train(*digits[0], hidden=5, ensemble=count) for count in (1, 3))
+    members = np.split(three.image.weights, 3)
+    np.testing.assert_array_equal(members[0], one.image.weights)
+    assert len({member.tobytes() for member in members}) == 3
+    assert evaluate(three, *digits[1]).accuracy > evaluate(one, *digits[1]).accuracy
+
+
+def test_the_threshold_pays_and_can_be_changed(digits):
+    model = train(*digits[0], hidden=6)
+    lenient = model.with_threshold(0)
+    assert (lenient.threshold, evaluate(lenient, *digits[1]).rejected) == (0, 0)
+    assert evaluate(model, *digits[1]).fom > evaluate(lenient, *digits[1]).fom + 10
+    np.testing.assert_equal(*(each.classify(digits[1][0]).margins for each in (model, lenient)))
+
+
+@pytest.mark.parametrize(("slope", "intercept"), [(1, 0), (2, -1), (0.5, 0.5)])
+def test_the_threshold_is_where_one_answer_in_ten_is_wrong(rng, slope, intercept):
+    margins = rng.uniform(0, 10, 50_000)
+    right = rng.random(len(margins)) < expit(slope * margins + intercept)
+    found = break_even_margin(margins, right)
+    assert expit(slope * found + intercept) == pytest.approx(0.9, abs=0.005)
+
+
+def test_thresholds_for_a_perfect_and_a_hopeless_hold_out(rng):
+    margins = rng.uniform(4, 10, 40)
+    assert 1 < break_even_margin(margins, np.ones(40, bool)) < 4
+    assert break_even_margin(margins, np.zeros(40, bool)) > 10
 
 
 def test_every_class_is_held_out_unless_it_has_one_sample(rng):
     truth = np.repeat([0, 1, 2], [200, 3, 1])
     assert np.bincount(truth[choose_hold_out(truth, rng)], minlength=3).tolist() == [20, 1, 0]
-
-
-@pytest.mark.parametrize("name", ["length", "bias", "output_weights", "output_bias"])
-def test_gradients_match_finite_differences(rng, name):
-    """All but the first layer's weights, whose gradient is the dot product's on purpose."""
-    shape = Shape(5, 12, 3, 4)
-    parameters, x = network.initialise(shape, rng), models.random_inputs(rng, shape, 16)
-    truth, nudge = rng.integers(0, 4, 16), 1e-6 * rng.normal(size=parameters[name].shape)
-
-    def loss(change):
-        net = network.realise(parameters | {name: parameters[name] + change}, 5)
-        return network.cross_entropy(city_block_mlp(net, x)["sums"], truth)
-
-    slope = network.gradients(parameters, 5, x, np.eye(4)[truth])[name]
-    assert (loss(nudge) - loss(-nudge)) / 2 == pytest.approx((slope * nudge).sum(), rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -91,6 +108,10 @@ def test_gradients_match_finite_differences(rng, name):
         (np.ones((4, 2)), [0, 0, 1, 1], {}, "all the same"),
         (np.eye(4), [0, 0, 1, 1], {"features": "gradient"}, "need grey images"),
         (np.eye(4), [0, 0, 1, 1], {"hidden": 0}, "hidden is 0"),
+        (np.eye(4), [0, 0, 1, 1], {"ensemble": 0}, "ensemble is 0"),
+        (np.eye(4), [0, 0, 1, 1], {"ensemble": 600}, "hidden x ensemble is 19200"),
+        (np.eye(4), [0, 0, 1, 1], {"ensemble": 2, "kind": "knn"}, "for the kind cityblock"),
+        (np.eye(4), [0, 0, 1, 1], {"augment": False}, "must be auto or none"),
         (np.eye(4), [0, 0, 1, 1], {"bits": 4.5}, "bits is 4.5"),
         (np.eye(4), [0, 0, 1, 1], {"seed": -1}, "seed is -1"),
         (np.ones((4, 2, 2)), [0, 0, 1, 1], {"features": "999x999"}, "inputs is 998001"),

@@ -1,0 +1,53 @@
+"""More training images, made by warping and mirroring the real ones."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ni1000.golden.float_mlp import Floats
+from ni1000.golden.front_end import BLOCK_VALUES
+from ni1000.golden.train.kernels import resample
+
+# Standard deviations at full strength: of each entry of the linear map, which turns, scales and
+# shears, and of the shift, as a share of the image's side.
+DISTORTION = 0.06
+SHIFT = 0.025
+MOST_COPIES = 64
+# These bound the time and the memory that the copies take, unless one copy is past them.
+MOST_PIXELS = 1 << 29
+MOST_VALUES = 1 << 27
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    strength: float = 0.0
+    mirror: bool = False  # left to right, in half of the copies
+
+    def __str__(self) -> str:
+        warps = "warps" if self.strength >= 1 else "gentle warps" if self.strength else ""
+        return " and ".join(filter(None, (warps, "mirrors" if self.mirror else ""))) or "none"
+
+    def copies(self, images: NDArray[Any], inputs: int, wanted: int) -> int:
+        """How many copies of each image to make, to have about ``wanted`` in all."""
+        if not (self.strength or self.mirror):
+            return 0
+        room = min(MOST_COPIES, MOST_PIXELS // images.size, MOST_VALUES // (len(images) * inputs))
+        return max(1, min(math.ceil(wanted / len(images)), room))
+
+    def apply(self, images: NDArray[Any], rng: np.random.Generator) -> Iterator[Floats]:
+        """One copy of each image, a few images at a time."""
+        size = np.array(images.shape[1:])
+        linear = np.eye(2) + rng.normal(0, self.strength * DISTORTION, (len(images), 2, 2))
+        if self.mirror:
+            linear[:, :, 1] *= rng.choice([-1, 1], (len(images), 1))
+        centre = (size - 1) / 2
+        shift = rng.normal(0, self.strength * SHIFT * size, (len(images), 2))
+        maps = np.dstack([linear, centre + shift - linear @ centre])
+        step = max(1, BLOCK_VALUES // size.prod())
+        for start in range(0, len(images), step):
+            block = np.ascontiguousarray(images[start : start + step], np.float64)
+            yield resample(block, maps[start : start + step])

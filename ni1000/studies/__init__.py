@@ -1,0 +1,1 @@
+"""Experiments, whose output may change from one release to the next."""

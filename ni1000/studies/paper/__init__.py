@@ -1,0 +1,1 @@
+"""Every experiment of Perrone and Cooper's paper, run again."""
