@@ -7,10 +7,10 @@ BIN := .venv/bin
 READY := .venv/.ready
 
 .DEFAULT_GOAL := help
-.PHONY: help setup demo test accept verilog cosim lint lock clean
+.PHONY: help setup demo test accept verilog cosim benchmark lint lock clean
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "  make %-8s %s\n", $$1, $$2}'
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "  make %-9s %s\n", $$1, $$2}'
 
 setup: $(READY) ## Install the locked packages and the ni1000 command into .venv
 
@@ -29,6 +29,10 @@ verilog: $(READY) ## Write build/ni1000.v [PRESET=...]
 cosim: $(READY) ## Co-simulate: MODEL=model.npz DATA=data.npz [PRESET=...] [ARGS=...]
 	$(if $(and $(MODEL),$(DATA)),,$(error give both files: make cosim MODEL=model.npz DATA=data.npz))
 	$(BIN)/ni1000 cosim "$(MODEL)" "$(DATA)" --preset "$(PRESET)" $(ARGS)
+
+benchmark: $(READY) ## Time training beside scikit-learn: DATA=images.npz
+	$(if $(DATA),,$(error give labelled images: make benchmark DATA=digits-train.npz))
+	$(BIN)/python benchmarks/training.py "$(DATA)"
 
 lint: $(READY) ## Check style, types and layers
 	$(BIN)/ruff check .

@@ -13,8 +13,8 @@ from ni1000.cli.output import Exit, report
 from ni1000.data.dataset import about, read_dataset, read_labelled, read_samples
 from ni1000.data.predictions import to_csv, to_rows
 from ni1000.golden.files import check_writable, real_path, write_atomically
-from ni1000.golden.kinds import prototypes_of
-from ni1000.golden.metrics import evaluate, true_classes
+from ni1000.golden.kinds import mlp_of, prototypes_of
+from ni1000.golden.metrics import choose_threshold, evaluate, true_classes
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, choose_config, explain_misfit
@@ -41,7 +41,8 @@ def run_train(arguments: Namespace) -> Exit:
 
     _check_outputs([arguments.output], [arguments.data])
     recipe = Recipe(**{field.name: getattr(arguments, field.name) for field in fields(Recipe)})
-    model, hold_out = train_and_score(*read_labelled(arguments.data), recipe, progress=True)
+    trained = train_and_score(*read_labelled(arguments.data), recipe, progress=True)
+    model, hold_out = trained.model, trained.hold_out
     save_model(model, arguments.output)
     shape = model.image.shape
     if reason := explain_misfit(PRESETS[DEFAULT_PRESET], shape):
@@ -50,12 +51,37 @@ def run_train(arguments: Namespace) -> Exit:
         "model": str(arguments.output),
         "kind": model.kind,
         **{size: getattr(shape, size) for size in ("bits", "inputs", "neurons", "classes")},
+        "members": None if shape.kind.has_prototypes else recipe.members,
+        "augmentation": trained.augmentation and str(trained.augmentation),
+        "threshold": model.threshold,
         "neighbours": shape.neighbours or None,
         "max_radius": getattr(model.image, "max_radius", None),
         "hold_out_samples": hold_out.samples if hold_out else 0,
         "hold_out_accuracy": hold_out and hold_out.accuracy,
         "hold_out_rejected": hold_out and hold_out.rejected,
+        "hold_out_fom": hold_out and hold_out.fom,
     }
+    report(results, arguments.json)
+    return Exit.DONE
+
+
+def run_threshold(arguments: Namespace) -> Exit:
+    if arguments.reject is not None and not arguments.data:
+        raise ValueError("--reject is a share of some samples, so it needs --data")
+    _check_outputs([arguments.output], [arguments.data])
+    model, threshold = load_model(arguments.model), arguments.set
+    with about(arguments.model):
+        mlp_of(model.image)
+    if arguments.data:
+        samples, labels = (
+            read_labelled(arguments.data)
+            if arguments.reject is None
+            else (read_samples(arguments.data), None)
+        )
+        with about(arguments.data):
+            threshold = choose_threshold(model, samples, labels, arguments.reject)
+    save_model(model.with_threshold(threshold), arguments.output)
+    results = {"model": str(arguments.output), "threshold": threshold, "previous": model.threshold}
     report(results, arguments.json)
     return Exit.DONE
 
@@ -126,6 +152,23 @@ def run_cosim(arguments: Namespace) -> Exit:
     accuracy = None if truth is None else float(np.mean(comparison.rtl["class"] == truth))
     results = _report_learning(comparison, arguments.output)
     return _report_comparison(comparison, accuracy, results, arguments.json)
+
+
+def run_paper(arguments: Namespace) -> Exit:
+    from ni1000.studies.paper.study import run_study
+
+    files = run_study(
+        arguments.data, arguments.output, arguments.quick, arguments.jobs, arguments.cluster
+    )
+    report({name: str(path) for name, path in files.items()}, arguments.json)
+    return Exit.DONE
+
+
+def run_paper_data(arguments: Namespace) -> Exit:
+    from ni1000.studies.paper.originals import convert
+
+    report(convert(arguments.downloads, arguments.output), arguments.json)
+    return Exit.DONE
 
 
 def _read_course(arguments: Namespace, model: Model) -> tuple["Course", Model]:

@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        status = getattr(commands, f"run_{arguments.command}")(arguments)
+        status = getattr(commands, f"run_{arguments.command.replace('-', '_')}")(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` has
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,7 @@
 """The commands' arguments. docs/commands.md describes them for users."""
 
 import argparse
+import contextlib
 from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
@@ -24,10 +25,13 @@ def make_parser() -> Parser:
     for name, add_arguments, summary in (
         ("demo", _demo, "train on bundled digits, write Verilog and co-simulate it"),
         ("train", _train, "train a City Block MLP, or prototypes"),
+        ("threshold", _threshold, "change an MLP's reject threshold"),
         ("eval", _model_and_data, "score the integer model on labelled data"),
         ("predict", _predict, "classify with the integer model, as CSV"),
         ("verilog", _verilog, "write the core as Verilog"),
         ("cosim", _cosim, "check the Verilog against the integer model, bit for bit"),
+        ("paper", _paper, "rerun the paper's experiments (a study: its output may change)"),
+        ("paper-data", _paper_data, "convert MNIST, EMNIST and ORL for paper (a study too)"),
     ):
         command = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         add_arguments(command)
@@ -53,6 +57,19 @@ def _train(parser: argparse.ArgumentParser) -> None:
         help="the kind of model (default: %(default)s, the MLP)",
     )
     add("--hidden", type=int, metavar="N", help=f"an MLP's units (default: {DEFAULT_HIDDEN})")
+    add(
+        "--ensemble",
+        type=int,
+        metavar="K",
+        help="average K MLPs of N units each, which the core runs as one (default: 1)",
+    )
+    add(
+        "--augment",
+        type=str.lower,
+        choices=["auto", "none"],
+        default="auto",
+        help="whether an MLP may also learn from warped or mirrored images (default: %(default)s)",
+    )
     add(
         "--neurons",
         type=int,
@@ -80,6 +97,25 @@ def _train(parser: argparse.ArgumentParser) -> None:
         help=f"bits of a weight or input, {MIN_BITS} to {MAX_BITS} (default: %(default)s)",
     )
     _seed(parser, "the training")
+
+
+def _threshold(parser: argparse.ArgumentParser) -> None:
+    _model(parser)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--set", type=int, metavar="N", help="reject margins below N")
+    source.add_argument(
+        "--data",
+        type=Path,
+        metavar="DATA",
+        help="choose the threshold with the best figure of merit on these samples",
+    )
+    parser.add_argument(
+        "--reject",
+        type=_share,
+        metavar="FRACTION",
+        help="with --data, choose the one that rejects this share of them instead",
+    )
+    _output(parser, "MODEL", "the model file to write, which may be the same one", required=True)
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
@@ -125,9 +161,32 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
     add("--waves", type=_new_file, metavar="FILE.vcd", help="save waveforms")
 
 
+def _paper(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", type=Path, metavar="DIR", required=True, help="a folder from ni1000 paper-data")
+    _output(parser, "DIR", "the folder for the report; a run that was cut resumes", required=True)
+    add("--quick", action="store_true", help="try everything, on few samples and few nets")
+    spread = parser.add_mutually_exclusive_group()
+    spread.add_argument(
+        "--jobs", type=_positive, metavar="N", help="runs at a time (default: one a core)"
+    )
+    spread.add_argument("--cluster", metavar="ADDRESS", help="use this Dask scheduler's workers")
+
+
+def _paper_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "downloads", type=Path, metavar="DOWNLOADS", help="a folder with the unpacked downloads"
+    )
+    _output(parser, "DIR", "the folder for the data sets", required=True)
+
+
 def _model_and_data(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from ni1000 train")
+    _model(parser)
     _data(parser)
+
+
+def _model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from ni1000 train")
 
 
 def _data(parser: argparse.ArgumentParser) -> None:
@@ -183,6 +242,13 @@ def _new_file(text: str) -> Path:
     if text == "-" or text.endswith("/"):
         raise argparse.ArgumentTypeError(f"{text!r} is not the name of a file")
     return Path(text)
+
+
+def _share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a fraction from 0 to below 1, such as 0.05")
 
 
 def _positive(text: str) -> int:

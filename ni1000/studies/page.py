@@ -1,6 +1,7 @@
 """The parts of a report: Markdown tables and SVG plots."""
 
 import io
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+PAGE_COLUMNS = 105
 PANEL_INCHES = (3.4, 2.9)
 
 
@@ -17,6 +19,16 @@ class Section:
 
     text: str
     plots: dict[str, Figure] = field(default_factory=dict)
+
+
+def prose(text: str) -> str:
+    """Indented paragraphs, filled again."""
+    paragraphs = (" ".join(each.split()) for each in text.strip().split("\n\n"))
+    return "\n\n".join(
+        textwrap.fill(each, PAGE_COLUMNS, break_long_words=False, break_on_hyphens=False)
+        for each in paragraphs
+        if each
+    )
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -33,6 +45,15 @@ def panels(count: int) -> tuple[Figure, list[Axes]]:
         each.grid(alpha=0.3)
         each.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def finish(figure: Figure) -> Figure:
+    for axes in figure.axes:
+        axes.title.set_fontsize("medium")
+        axes.minorticks_off()  # On log axes they would be most of the SVG.
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend(fontsize="x-small")
+    return figure
 
 
 def to_svg(figure: Figure) -> bytes:

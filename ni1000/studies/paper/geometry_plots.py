@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ni1000.studies.page import panels
+from ni1000.studies.page import finish, panels
 
 Rows = list[dict[str, Any]]
 
@@ -18,15 +18,6 @@ def column(rows: Rows, key: str) -> np.ndarray:
 def curve(axes: Axes, rows: Rows, key: str, style: str = ".-", **options: Any) -> None:
     axes.semilogx(column(rows, "n"), column(rows, key), style, **options)
     axes.set_xlabel("dimensions")
-
-
-def finish(figure: Figure) -> Figure:
-    for axes in figure.axes:
-        axes.title.set_fontsize("medium")
-        axes.minorticks_off()  # On log axes they would be most of the SVG.
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend(fontsize="x-small")
-    return figure
 
 
 def tangent(results: dict[str, Any]) -> Figure:

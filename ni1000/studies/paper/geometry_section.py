@@ -1,12 +1,11 @@
 """The report's geometry section: each claim, what was measured, and the verdict."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ni1000.studies.page import Section, table
+from ni1000.studies.page import Section, prose, table
 from ni1000.studies.paper import geometry_plots as plots
 from ni1000.studies.paper.geometry_plots import Rows, column
 
@@ -151,7 +150,7 @@ def section(results: dict[str, Any]) -> Section:
     rows, gaussian = results["bound"]["rows"], results["dot"]["Gaussian"]
     scales = [each["limit"] - 1 for each in results["scale"].values()]
     same = bounded(rows) == bounded(rows, "_under_root")
-    prose = f"""
+    text = f"""
         ## Geometry: Figures 1-3, Eq. 2-5 and Eq. 7
 
         Of the {len(claims)} claims in the table below, {sum(holds for *_, holds in claims)} hold.
@@ -194,11 +193,7 @@ def section(results: dict[str, Any]) -> Section:
         or correlation must be within {CLOSE:.0%}. The paper's round figures, Eq. 5 and the power of
         n get {ROUGH:.0%}. "Most" means over {MOST:.0%}.
     """
-    paragraphs = [
-        textwrap.fill(" ".join(each.split()), 105, break_on_hyphens=False)
-        for each in prose.split("\n\n")
-    ]
     verdicts = [(*cells, "Holds" if holds else "Does not hold") for *cells, holds in claims]
-    text = "\n\n".join([*paragraphs, table(("Claim", "Measured", "Verdict"), verdicts)])
+    text = "\n\n".join([prose(text), table(("Claim", "Measured", "Verdict"), verdicts)])
     drawn = (plots.tangent, plots.bounds, plots.histograms, plots.dot)
     return Section(text, {f"geometry-{plot.__name__}.svg": plot(results) for plot in drawn})

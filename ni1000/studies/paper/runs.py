@@ -1,0 +1,177 @@
+"""The independent runs: each trains and scores one net, or makes one choice on the hold-out."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ni1000.golden import features
+from ni1000.golden.float_mlp import Floats
+from ni1000.golden.front_end import feature_blocks
+from ni1000.golden.integer_mlp import decide
+from ni1000.golden.kinds import answer_stages
+from ni1000.golden.metrics import best_threshold, measure
+from ni1000.golden.model import Model
+from ni1000.golden.stages import Stages
+from ni1000.golden.train import mlp
+from ni1000.golden.train.augment import Augmentation
+from ni1000.golden.train.descent import Course
+from ni1000.golden.train.examples import Examples, prepare
+from ni1000.golden.train.network import Network, Parameters
+from ni1000.golden.train.recipe import train
+from ni1000.golden.train.rejection import break_even_margin
+from ni1000.golden.train.vectors import Vectors
+from ni1000.spec.formats import DEFAULT_BITS, Integers
+from ni1000.spec.image import Shape
+from ni1000.studies.paper import geometry
+from ni1000.studies.paper.literal import Literal
+from ni1000.studies.paper.tasks import Data
+from ni1000.studies.paper.variants import variant
+from ni1000.studies.spread import Arrays
+
+SEED = 0  # train's default
+MARGIN_STEPS = 1 << 24  # in one unit of a floating-point output
+
+Score = dict[str, float]  # accuracy, rejected and fom, all in points
+
+
+@dataclass(frozen=True)
+class Method:
+    """A departure from what ``train`` does. With none, the nets are the very ones that it gives."""
+
+    variant: str = "ours"
+    rounded: bool = True
+    augmentation: Augmentation = Augmentation()  # noqa: RUF009, as it is frozen
+    bits: int = DEFAULT_BITS
+    hidden: int | None = None
+
+    def network(self, data: Data) -> Network:
+        return variant(self.variant, shape_of(data, self.bits, self.hidden), self.rounded)
+
+
+def choose_augmentation(data: Data, method: Method) -> Arrays:
+    chosen = mlp.choose_augmentation(method.network(data), _examples(data), SEED, _quietly)
+    return {"strength": np.array(chosen.strength), "mirror": np.array(chosen.mirror)}
+
+
+def train_net(data: Data, method: Method, member: int) -> Arrays:
+    network = method.network(data)
+    course = _course(data, method.augmentation, method.bits, method.rounded)
+    return mlp.fit_member(network, course, SEED, member, _quietly)
+
+
+def train_literal(data: Data, method: Literal, member: int) -> Arrays:
+    training, hold_out, _ = _unit_variance(data)
+    rng = mlp.Draw.MEMBER.rng(SEED, member)
+    net, error = method.fit(shape_of(data), training, hold_out, rng)
+    return net | {"error": np.array(error)}
+
+
+def train_on_pixels(data: Data, size: str, hidden: int) -> Arrays:
+    model = train(data.images, data.truth, features=size, hidden=hidden, seed=SEED)
+    score = _points(answer_stages(model.image, model.encode(data.test_images)), data.test_truth)
+    return {name: np.array(value) for name, value in score.items()}
+
+
+def measure_geometry(quick: bool) -> Arrays:
+    return {"json": np.array(json.dumps(geometry.measure(quick)))}
+
+
+def score_literal(data: Data, method: Literal, nets: Sequence[Parameters]) -> Score:
+    """The mean of the members' outputs, with margins taken after the last sigmoid."""
+    _, hold_out, test = _unit_variance(data)
+    held = decide(_mean(nets, method.outputs, hold_out), 0)
+    threshold = best_threshold(held["margin"], held["class"] == hold_out.truth)
+    return _points(decide(_mean(nets, method.outputs, test), threshold), test.truth)
+
+
+def score_float(data: Data, method: Method, nets: Sequence[Parameters]) -> Score:
+    """The mean of the members' sums. All but the first layer's weights and inputs is float."""
+    network = method.network(data)
+    hold_out, test = _held_and_test(data, network)
+    held = decide(_mean(nets, network.sums, hold_out), 0)
+    margin = break_even_margin(held["margin"] / MARGIN_STEPS, held["class"] == hold_out.truth)
+    return _points(
+        decide(_mean(nets, network.sums, test), round(margin * MARGIN_STEPS)), test.truth
+    )
+
+
+def score_integer(data: Data, method: Method, nets: Sequence[Parameters]) -> Score:
+    _, test = _held_and_test(data, method.network(data))
+    return _points(answer_stages(to_model(data, method, nets).image, test.x), test.truth)
+
+
+def to_model(data: Data, method: Method, nets: Sequence[Parameters]) -> Model:
+    network = method.network(data)
+    image = mlp.to_image(network, nets, _held_and_test(data, network)[0])
+    front_end = _examples(data, method.bits).front_end
+    return Model(front_end=front_end, class_names=data.class_names, image=image)
+
+
+def _mean(
+    nets: Sequence[Parameters], outputs: Callable[[Parameters, Floats], Floats], vectors: Vectors
+) -> Integers:
+    mean = np.mean([outputs(net, vectors.x) for net in nets], axis=0, dtype=np.float64)
+    return np.rint(mean * MARGIN_STEPS).astype(np.int64)
+
+
+def _points(answers: Stages, truth: Integers) -> Score:
+    found = measure(answers["class"], answers["verdict"], truth)
+    return {"accuracy": 100 * found.accuracy, "rejected": 100 * found.rejected, "fom": found.fom}
+
+
+def _quietly(status: str) -> None:
+    """A worker shows no progress of its own."""
+
+
+def shape_of(data: Data, bits: int = DEFAULT_BITS, hidden: int | None = None) -> Shape:
+    inputs = features.count(data.task.features, data.images.shape[1:])
+    return Shape(bits, inputs, hidden or data.task.hidden, len(data.class_names))
+
+
+# Runs arrive task by task, so a process prepares each task's features about once.
+
+
+def _examples(data: Data, bits: int = DEFAULT_BITS) -> Examples:
+    return _prepared(data, bits)
+
+
+@lru_cache(maxsize=2)
+def _prepared(data: Data, bits: int) -> Examples:
+    rng = np.random.default_rng(SEED)
+    return prepare(data.images, data.truth, data.task.features, shape_of(data, bits), rng)
+
+
+@lru_cache(maxsize=1)
+def _test_values(data: Data) -> Floats:
+    return np.concatenate(list(feature_blocks(data.task.features, data.test_images)))
+
+
+@lru_cache(maxsize=2)
+def _copies(data: Data, augmentation: Augmentation) -> list[Floats]:
+    return list(mlp.make_copies(_examples(data), augmentation, SEED))
+
+
+@lru_cache(maxsize=1)
+def _course(data: Data, augmentation: Augmentation, bits: int, rounded: bool) -> Course:
+    network = Method(bits=bits, rounded=rounded).network(data)
+    return _examples(data, bits).course(network, _copies(data, augmentation))
+
+
+def _held_and_test(data: Data, network: Network) -> tuple[Vectors, Vectors]:
+    examples = _examples(data, network.shape.bits)
+    front_end, held = examples.front_end, examples.hold_out
+    return (
+        Vectors(network.encode(front_end, examples.values[held]), data.truth[held]),
+        Vectors(network.encode(front_end, _test_values(data)), data.test_truth),
+    )
+
+
+@lru_cache(maxsize=1)
+def _unit_variance(data: Data) -> tuple[Vectors, ...]:
+    """The training part, the hold-out and the test set."""
+    network = Method(rounded=False).network(data)
+    parts = (_examples(data).course(network, []).augmented, *_held_and_test(data, network))
+    return tuple(Vectors(part.x / network.sigma, part.truth) for part in parts)

@@ -1,0 +1,168 @@
+"""The report's Tables 1 and 2, the steps between their two forms, and the paper's proposals."""
+
+from ni1000.golden.train.augment import Augmentation
+from ni1000.studies.page import Section, prose, table
+from ni1000.studies.paper.scores import Results, cell, gap, interval, mean, nets
+
+# A method, what it adds to the one before, and the standard MLP that was trained the same way.
+STEPS = (
+    ("literal", "To the letter", "literal_standard"),
+    ("literal_gain", "A gain for each unit", "literal_standard"),
+    ("adam", "Our optimiser", "adam_standard"),
+    ("blend", "Our backward pass", "adam_standard"),
+    ("augmented", "Augmentation", "standard"),
+    ("ours", "5-bit weights and inputs", "standard"),
+    ("integer", "The integer model", "standard"),
+)
+PROPOSALS = (
+    ("literal", "To the letter"),
+    ("literal_exact", "To the letter, with the exact derivative (section 4)"),
+    ("ours", "Our recipe"),
+    ("dot_backward", "With the dot product's backward pass alone"),
+    ("exact", "With the exact derivative alone (section 4)"),
+    ("plus", "With the identity in ‖x + w‖ (footnote 5)"),
+    ("minus", "With the identity in ‖x - w‖ (footnote 5)"),
+    ("output", "With a city block output layer (footnote 6)"),
+)
+
+
+def section(results: Results) -> Section:
+    parts = (_to_the_letter, _best_recipe, _steps, _proposals)
+    return Section("\n\n".join(text for part in parts for text in part(results)))
+
+
+def _to_the_letter(results: Results) -> list[str]:
+    plan, tasks = results["plan"], results["tasks"]
+    rates, spreads = (", ".join(map(str, plan[key])) for key in ("rates", "spreads"))
+    text = f"""
+        ## Tables 1 and 2, to the letter
+
+        Eq. 8 and Eq. 9 in floating point, with the fixed 1/4n. Training is Eq. 10 and 11, one
+        sample at a time, with the dot product's backward pass, and the hold-out stops it. The
+        ensemble is the mean of its members' outputs.
+
+        The paper gives no step size and no scale for its inputs. Here the inputs are centred, and
+        the hold-out chooses each kind of net's step ({rates}) and its inputs' standard deviation
+        ({spreads}). A sample is rejected when its two best outputs are closer than the threshold
+        with the best figure of merit on the hold-out.
+    """
+    return [prose(text), *_pair(tasks, "literal_standard", "literal")]
+
+
+def _best_recipe(results: Results) -> list[str]:
+    tasks, (size, hidden) = results["tasks"], results["plan"]["pixel_net"]
+    text = f"""
+        ## Tables 1 and 2, with our recipe
+
+        The City Block nets are the integer model at 5 bits, which the core equals. They are the
+        members that `ni1000 train --ensemble {results["plan"]["nets"]}` gives with the task's
+        `--features` and `--hidden`. The standard MLP stays in floating point. It has the same
+        optimiser, noise and stopping rule, and its own run of the same search for an augmentation.
+    """
+    notes = """
+        The deviations above are over seeds. The test set's own sampling error comes on top. Its
+        95% intervals (Wilson's) for the integer model are below, with the share that it rejects.
+        Averaging helps the standard MLP too, as the paper's footnote 7 says.
+    """
+    header = ["Task", "Interval, one net", "Interval, ensemble", "Rejected, one net and ensemble"]
+    header += ["Standard ensemble", "Augmentation, standard and City Block"]
+    rows = []
+    for name, task in tasks.items():
+        ours, standard = task["methods"]["integer"], task["methods"]["standard"]
+        chosen = (str(Augmentation(**each["method"]["augmentation"])) for each in (standard, ours))
+        rows.append(
+            (
+                name,
+                interval(mean(ours["nets"]), task["test_samples"]),
+                interval(ours["ensemble"]["accuracy"], task["test_samples"]),
+                f"{mean(ours['nets'], 'rejected'):.1f}%, {ours['ensemble']['rejected']:.1f}%",
+                cell([standard["ensemble"]]),
+                ", ".join(chosen),
+            )
+        )
+    parts = [prose(text), *_pair(tasks, "standard", "integer"), prose(notes), table(header, rows)]
+    if pixels := results["pixels"]:
+        parts.append(
+            prose(f"""
+                With no hand-made features, one net of `--features {size} --hidden {hidden}` gets
+                {pixels["accuracy"]:.2f}% of the digits right, with a figure of merit of
+                {pixels["fom"]:.1f}.
+            """)
+        )
+    return parts
+
+
+def _pair(tasks: Results, standard: str, city_block: str) -> list[str]:
+    """Table 1 and Table 2, each beside the paper's."""
+    header = ("Standard", "City Block", "Gap", "Ensemble")
+    parts = []
+    for key, title in (("accuracy", "% correct"), ("fom", "Figure of merit")):
+        rows = []
+        for name, task in tasks.items():
+            if (paper := task["task"][key]) is None:
+                continue
+            rival, ours = nets(task, standard), nets(task, city_block)
+            (rival_mean, _), (paper_mean, _) = paper["standard"], paper["city_block"]
+            rows.append(
+                (
+                    name,
+                    cell(rival, key),
+                    cell(ours, key),
+                    f"**{mean(ours, key) - mean(rival, key):+.{1 + (key == 'accuracy')}f}**",
+                    cell([task["methods"][city_block]["ensemble"]], key),
+                    *("{} ± {}".format(*paper[kind]) for kind in ("standard", "city_block")),
+                    f"**{paper_mean - rival_mean:+.1f}**",
+                    paper["ensemble"],
+                )
+            )
+        if rows:
+            parts.append(table((title, *header, *(f"Paper: {each}" for each in header)), rows))
+    return parts
+
+
+def _steps(results: Results) -> list[str]:
+    tasks = results["tasks"]
+    text = """
+        ## From the one to the other
+
+        Each row adds to the row above. A cell has the % correct, and in brackets the gap to a
+        standard MLP in floating point with the same optimiser and augmentation. Down to the
+        augmentation, that gap is the cost of Eq. 7. What the last two rows lose is the cost of
+        quantisation.
+
+        Our optimiser is Adam on cross-entropy, in batches, with noise on the inputs and each
+        unit's weights held on the inputs' scale. Our backward pass is three parts Eq. 9's own
+        derivative, with the corner of |v| rounded off, to one part the dot product's. The integer
+        model also rounds the gains, the sigmoid and the output layer.
+    """
+    rows = [
+        [title]
+        + [f"{cell(nets(task, name))} ({gap(task, name, rival):+.2f})" for task in tasks.values()]
+        for name, title, rival in STEPS
+    ]
+    costs = (
+        ("Eq. 7 costs", "standard", "augmented"),
+        ("Quantisation costs", "augmented", "integer"),
+    )
+    for title, before, after in costs:
+        rows.append([f"**{title}**", *(f"{gap(t, before, after):.2f}" for t in tasks.values())])
+    return [prose(text), table(("Step", *tasks), rows)]
+
+
+def _proposals(results: Results) -> list[str]:
+    tasks = results["tasks"]
+    text = f"""
+        ## What the paper only proposes
+
+        Each row changes one thing, and gives the % correct. The rows under our recipe have 5-bit
+        weights and inputs and floating point above them. The core runs neither the other
+        identities nor the city block output layer, whose activations and weights have 5 bits too.
+        The exact derivative differs from central differences by at most
+        {results["derivative_error"]:.0e} of the largest slope.
+    """
+    first = next(iter(tasks.values()))
+    rows = [
+        (title, len(nets(first, name)), *(cell(nets(task, name)) for task in tasks.values()))
+        for name, title in PROPOSALS
+    ]
+    return [prose(text), table(("Net", "Nets", *tasks), rows)]
