@@ -14,8 +14,7 @@ from ni1000.spec.formats import Integers
 
 BATCH = 128
 RATE = 0.04
-DIRECTION_RATE = 0.012
-NOISE_SIGMAS = 0.25  # added to the inputs, so that no answer hangs on one rounding
+DIRECTION_SHARE = 0.3  # of the rate
 NOISE_OFFSETS = 1 << 18
 # The hold-out is scored once a round: an epoch, but within these numbers of steps.
 ROUND_STEPS = (25, 500)
@@ -54,7 +53,8 @@ def descend(
     """The round with the lowest hold-out loss."""
     parameters, hold_out = network.initialise(rng), course.hold_out
     optimiser, batches = Adam(parameters), _batches(network, course.augmented, rng)
-    rates = dict.fromkeys(parameters, RATE) | {"direction": DIRECTION_RATE}
+    rates = dict.fromkeys(parameters, RATE * network.pace)
+    rates["direction"] *= DIRECTION_SHARE
     rates["output_weights"] *= min(1, math.sqrt(10 / network.shape.neurons))
     steps = int(np.clip(course.real // BATCH, *ROUND_STEPS))
     best, recent_loss, waited, stalls = None, np.inf, 0, 0
@@ -92,7 +92,7 @@ def _batches(
     """Noisy inputs with their classes, epoch after epoch."""
     # Fresh noise would take longer than the rest of a small net's step, so it is cut from a strip.
     strip = rng.standard_normal(NOISE_OFFSETS + 2 * BATCH * network.shape.inputs, np.float32)
-    strip *= NOISE_SIGMAS * network.sigma
+    strip *= network.noise * network.sigma
     while True:
         order = rng.permutation(len(training))
         for rows in np.array_split(order, max(1, len(order) // BATCH)):

@@ -1,5 +1,6 @@
 """The inner loops of training, compiled by Numba. The integer model uses none of them."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,11 @@ from ni1000.golden.float_mlp import Floats
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Sums may be reordered, which is what lets them use the vector units."""
-    return numba.njit(function, fastmath=True, error_model="numpy", cache=True)
+    jit = functools.partial(numba.njit, function, fastmath=True, error_model="numpy")
+    try:
+        return jit(cache=True)
+    except RuntimeError:  # no folder is writable, as in a locked-down container
+        return jit()
 
 
 @compiled

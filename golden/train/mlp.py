@@ -25,6 +25,7 @@ TRIAL_SAMPLES = 2000
 TRIAL_COPIES = 12_000
 TRIAL_NEURONS = 32
 STRENGTHS = (0.0, 0.5, 1.0)
+MIRROR_GAIN = 0.9  # a mirror image may be of another class, so a lead by luck is not enough
 
 
 class Draw(IntEnum):
@@ -56,7 +57,7 @@ def choose_augmentation(
     losses = {warps: loss(warps) for warps in map(Augmentation, STRENGTHS)}
     warps = min(losses, key=losses.__getitem__)
     mirrored = replace(warps, mirror=True)
-    return mirrored if loss(mirrored) < losses[warps] else warps
+    return mirrored if loss(mirrored) < MIRROR_GAIN * losses[warps] else warps
 
 
 def make_copies(examples: Examples, augmentation: Augmentation, seed: int) -> Iterator[Floats]:

@@ -19,6 +19,7 @@ from ni1000.spec.image import Shape
 Parameters = dict[str, Floats]
 
 WEIGHT_SIGMAS = 2.0  # the largest weight, in standard deviations
+NOISE_SIGMAS = 0.25  # added to the inputs in training, against overfitting
 EXACT_SHARE = 0.75  # of the backward pass
 CORNER_SIGMAS = 1 / 3
 # In a wider net, the exact derivative doubles the time of a step and gains nothing.
@@ -33,6 +34,8 @@ class Network:
     shape: Shape
     product: Product
     rounded: bool = True
+    noise: float = NOISE_SIGMAS
+    pace: float = 1.0  # a factor on every learning rate
 
     @property
     def sigma(self) -> float:

@@ -2,9 +2,12 @@
 
 import hashlib
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import resources
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,9 +22,6 @@ from ni1000.golden.files import read_npz, write_atomically
 
 Arrays = Mapping[str, NDArray[Any]]
 Name = TypeVar("Name", bound=Hashable)
-
-CONNECT_SECONDS = 10
-WORKER_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ class Store:
         seconds = 0.1 if sys.stderr.isatty() else 30  # a log file keeps every update
         done = len(found) - len(missing)
         with tqdm(desc=title, total=len(found), initial=done, mininterval=seconds) as bar:
-            parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
+            timeout = getattr(joblib.parallel.get_active_backend()[0], "run_seconds", None)
+            parallel = joblib.Parallel(
+                return_as="generator_unordered", batch_size=1, timeout=timeout
+            )
             for path, arrays in parallel(calls):
                 with write_atomically(path) as file:
                     np.savez(file, allow_pickle=False, **arrays)
@@ -63,34 +66,33 @@ class Store:
         return self.folder / f"{hashlib.sha256(call.encode()).hexdigest()[:24]}.npz"
 
 
-def version_of(files: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+def code_version() -> str:
+    """A digest of the source of every layer that a run can use."""
+    digest = hashlib.sha256()
+    for layer in ("spec", "golden", "hdl", "firmware", "cosim", "studies"):
+        folder = Path(str(resources.files(f"ni1000.{layer}")))
+        for file in sorted(folder.rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
 
 
 @contextmanager
 def workers(jobs: int | None, cluster: str | None) -> Iterator[None]:
     """Within this, runs go to ``jobs`` processes, or to the workers of a Dask scheduler."""
     if cluster is None:
-        with joblib.parallel_config("loky", n_jobs=min(jobs or sys.maxsize, joblib.cpu_count())):
-            yield
-        return
+        cores = joblib.cpu_count()
+        backend = joblib.parallel_config("loky", n_jobs=min(jobs or cores, cores))
+    elif find_spec("distributed"):
+        from ni1000.studies.cluster import dask_workers
+
+        backend = dask_workers(cluster, code_version)
+    else:
+        raise ToolError("--cluster needs Dask: install ni1000's extra, 'cluster'")
     try:
-        from distributed import Client
-    except ImportError as error:
-        raise ToolError("--cluster needs Dask: install ni1000's extra, 'cluster'") from error
-    try:
-        client = Client(cluster, timeout=CONNECT_SECONDS)
-    except OSError as error:
-        raise ToolError(f"no Dask scheduler answers at {cluster}: {error}") from error
-    except ValueError as error:
-        raise ValueError(f"{cluster!r} is not an address like tcp://HOST:8786: {error}") from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError as error:
-            raise ToolError(f"the Dask scheduler at {cluster} has no workers") from error
-        with joblib.parallel_config("dask", n_jobs=-1):
+        with backend:
             yield
+    except BrokenExecutor as error:
+        raise ToolError("a worker died, perhaps out of memory; the same command resumes") from error
 
 
 def _kept(path: Path) -> Arrays | None:

@@ -1,6 +1,7 @@
 import os
 import socket
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from threadpoolctl import threadpool_info
 
 from ni1000.cosim.errors import ToolError
 from ni1000.studies import spread
+from ni1000.studies.cluster import dask_workers
 from ni1000.studies.spread import Run, Store, workers
 
 calls, failing = [], set()
@@ -23,6 +25,14 @@ def square(number):
 def whereabouts(number):
     threads = max(pool["num_threads"] for pool in threadpool_info())
     return {"process": np.array(os.getpid()), "threads": np.array(threads)}
+
+
+def die(number):
+    os._exit(1)
+
+
+def dawdle(number):
+    time.sleep(2)
 
 
 def complete(store, function=square):
@@ -55,12 +65,30 @@ def test_runs_leave_this_process_and_use_one_thread(tmp_path, request, monkeypat
     assert all(each["process"] != os.getpid() and each["threads"] == 1 for each in found)
 
 
-def test_a_scheduler_that_does_not_answer(monkeypatch):
-    monkeypatch.setattr(spread, "CONNECT_SECONDS", 0.5)
+@pytest.mark.parametrize("scheme", ["tcp", "tls", "http"])
+def test_a_scheduler_that_does_not_answer(monkeypatch, scheme):
+    monkeypatch.setattr("ni1000.studies.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(ToolError, match="no Dask scheduler answers"):
-            workers(None, f"tcp://127.0.0.1:{deaf.getsockname()[1]}").__enter__()
+            workers(None, f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}").__enter__()
+
+
+def test_a_worker_that_dies(tmp_path, monkeypatch):
+    monkeypatch.setattr(spread.joblib, "cpu_count", lambda: 2)
+    with pytest.raises(ToolError, match=r"a worker died.*resumes"), workers(2, None):
+        complete(Store(tmp_path, "1"), die)
+
+
+def test_a_cluster_that_falls_silent(tmp_path, monkeypatch, cluster):
+    monkeypatch.setattr("ni1000.studies.cluster.Backend.run_seconds", 0.2)
+    with pytest.raises(ToolError, match=r"no run finished.*resumes"), workers(None, cluster):
+        complete(Store(tmp_path, "1"), dawdle)
+
+
+def test_a_worker_with_other_code_is_refused(cluster):
+    with pytest.raises(ToolError, match="does not have this version"):
+        dask_workers(cluster, lambda: str(os.getpid())).__enter__()
 
 
 def test_a_cluster_without_dask(monkeypatch):

@@ -16,8 +16,6 @@ from ni1000.golden.train import train
 from ni1000.studies.paper.report import write_report
 from ni1000.studies.paper.scores import interval
 
-pytestmark = pytest.mark.accept
-
 DIGITS = load_digits()
 TRAINING, TEST = ((DIGITS.images[rows], DIGITS.target[rows]) for rows in np.s_[:500, 500:900])
 
@@ -80,6 +78,7 @@ def test_a_verdict_follows_the_figures(study, tmp_path, lead, verdict):
     assert row in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("on_cluster", [False, True])
 def test_a_resumed_run_gives_the_same_files_however_it_is_spread(
     study, tmp_path, request, on_cluster
@@ -97,6 +96,7 @@ def test_a_resumed_run_gives_the_same_files_however_it_is_spread(
         assert (tmp_path / file.relative_to(folder)).read_bytes() == file.read_bytes(), file
 
 
+@pytest.mark.accept
 def test_the_test_file_decides_nothing(study, tmp_path):
     _, folder, results = study
     other = paper(tmp_path / "out", save(tmp_path, (TEST[0][::-1], TEST[1])))
@@ -105,6 +105,22 @@ def test_the_test_file_decides_nothing(study, tmp_path):
         assert method["ensemble"]["accuracy"] < 30
     model = "models/digits-ensemble.npz"
     assert (tmp_path / "out" / model).read_bytes() == (folder / model).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("shape", "classes", "message"),
+    [
+        ((140, 4, 4), 1, "digits-train.npz has 140 images of 1 classes"),
+        ((140, 4, 4), 70, "needs 2 to 64 classes"),
+        ((9, 4, 4), 9, "images to hold out"),
+        ((140, 16), 2, "must hold grey images"),
+    ],
+)
+def test_an_unusable_set_is_refused_before_any_work(ni1000, tmp_path, shape, classes, message):
+    for part in ("train", "test"):
+        np.savez(tmp_path / f"digits-{part}", x=np.ones(shape), y=np.arange(shape[0]) % classes)
+    status, _, err = ni1000("paper", "--data", tmp_path, "-o", tmp_path / "out")
+    assert (status, message in err, (tmp_path / "out").exists()) == (2, True, False)
 
 
 def test_the_interval_is_wilsons():

@@ -1,8 +1,8 @@
 """The experiments on the four tasks: which runs they take, and the figures that come of them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 from ni1000.golden.model import Model
@@ -13,7 +13,7 @@ from ni1000.studies.paper.literal import Literal
 from ni1000.studies.paper.plan import Plan
 from ni1000.studies.paper.runs import Method, Score
 from ni1000.studies.paper.tasks import Data
-from ni1000.studies.spread import Arrays, Run, Store
+from ni1000.studies.spread import Run, Store
 
 LITERALS = {
     "literal_standard": Literal(city_block=False),
@@ -21,9 +21,10 @@ LITERALS = {
     "literal_gain": Literal(gain=True),
     "literal_exact": Literal(exact=True),
 }
-# Each of the two has its own search for an augmentation.
 RIVALS = {"standard": Method("standard", rounded=False), "ours": Method()}
 PROPOSALS = ("dot_backward", "exact", "plus", "minus", "output")
+
+Grids = dict[str, list[Method | Literal]]
 
 
 @dataclass(frozen=True)
@@ -33,24 +34,20 @@ class Population:
     method: Method | Literal
     size: int
 
-    def runs(self, data: Data) -> list[Run]:
-        train = runs.train_literal if isinstance(self.method, Literal) else runs.train_net
-        return [Run(train, (data, self.method, member)) for member in range(self.size)]
-
 
 def run_tasks(
     tasks: Sequence[Data], plan: Plan, store: Store
 ) -> Iterator[tuple[Data, dict[str, Any], Model]]:
     """Each task with its results, and the ensemble that ``train`` would give."""
-    trials = {(data, *name): run for data in tasks for name, run in _trials(data, plan).items()}
-    tried = store.complete(trials, "Tuning on the hold-outs")
-    populations = {data: _populations(data, plan, tried) for data in tasks}
+    rivals = _augment(tasks, store)
+    tuned = _tune({data: _grids(rivals[data]["standard"], plan) for data in tasks}, store)
+    populations = {data: _populations(data, plan, rivals[data], tuned[data]) for data in tasks}
     trained = store.complete(
         {
-            (data, name, member): run
+            (data, name, member): _training(data, population.method, member)
             for data in tasks
             for name, population in populations[data].items()
-            for member, run in enumerate(population.runs(data))
+            for member in range(population.size)
         },
         "Training",
     )
@@ -58,9 +55,8 @@ def run_tasks(
         nets = {
             name: [dict(trained[data, name, n]) for n in range(each[name].size)] for name in each
         }
-        ours = each["ours"].method
-        assert isinstance(ours, Method)
-        yield data, _results(data, plan, each, nets), runs.to_model(data, ours, nets["ours"])
+        ensemble = runs.to_model(data, rivals[data]["ours"], nets["ours"])
+        yield data, _results(data, plan, each, nets), ensemble
 
 
 def hidden_sizes(data: Data, plan: Plan) -> tuple[int, ...]:
@@ -68,39 +64,66 @@ def hidden_sizes(data: Data, plan: Plan) -> tuple[int, ...]:
     return () if data.task.name == "faces" else plan.hidden
 
 
-def _trials(data: Data, plan: Plan) -> dict[tuple[Any, ...], Run]:
-    trials: dict[tuple[Any, ...], Run] = {
-        (name,): Run(runs.choose_augmentation, (data, method)) for name, method in RIVALS.items()
+def _training(data: Data, method: Method | Literal, member: int) -> Run:
+    train = runs.train_literal if isinstance(method, Literal) else runs.train_net
+    return Run(train, (data, method, member))
+
+
+def _augment(tasks: Sequence[Data], store: Store) -> dict[Data, dict[str, Method]]:
+    """The two rivals, each with the augmentation that its own trials chose."""
+    found = store.complete(
+        {
+            (data, name): Run(runs.choose_augmentation, (data, method))
+            for data, (name, method) in product(tasks, RIVALS.items())
+        },
+        "Choosing augmentations",
+    )
+    rivals: dict[Data, dict[str, Method]] = {data: {} for data in tasks}
+    for (data, name), choice in found.items():
+        chosen = Augmentation(float(choice["strength"]), bool(choice["mirror"]))
+        rivals[data][name] = replace(RIVALS[name], augmentation=chosen)
+    return rivals
+
+
+def _grids(standard: Method, plan: Plan) -> Grids:
+    grids: Grids = {
+        name: [replace(literal, rate=r, spread=s) for r, s in product(plan.rates, plan.spreads)]
+        for name, literal in LITERALS.items()
     }
-    for name, literal in LITERALS.items():
-        for method in _grid(literal, plan):
-            trials[name, method] = Run(runs.train_literal, (data, method, 0))
-    return trials
+    # The recipe's noise and rates were settled on the City Block MLP, so its rival gets a search.
+    settings = product(plan.noises, plan.paces)
+    return grids | {"standard": [replace(standard, noise=n, pace=p) for n, p in settings]}
 
 
-def _grid(literal: Literal, plan: Plan) -> list[Literal]:
-    return [replace(literal, rate=r, spread=s) for r, s in product(plan.rates, plan.spreads)]
+def _tune(grids: dict[Data, Grids], store: Store) -> dict[Data, dict[str, Method | Literal]]:
+    """From each grid, the method whose first net has the least error on the hold-out."""
+    tried = store.complete(
+        {
+            (data, method): _training(data, method, 0)
+            for data, each in grids.items()
+            for method in chain.from_iterable(each.values())
+        },
+        "Tuning on the hold-outs",
+    )
+
+    def best(data: Data, grid: list[Method | Literal]) -> Method | Literal:
+        return min(grid, key=lambda method: float(tried[data, method]["error"]))
+
+    return {
+        data: {name: best(data, grid) for name, grid in each.items()}
+        for data, each in grids.items()
+    }
 
 
 def _populations(
-    data: Data, plan: Plan, tried: Mapping[tuple[Any, ...], Arrays]
+    data: Data, plan: Plan, rivals: dict[str, Method], tuned: dict[str, Method | Literal]
 ) -> dict[str, Population]:
-    def augmented(name: str) -> Method:
-        choice = tried[data, name]
-        chosen = Augmentation(float(choice["strength"]), bool(choice["mirror"]))
-        return replace(RIVALS[name], augmentation=chosen)
-
-    def tuned(name: str) -> Literal:
-        errors = {each: tried[data, name, each]["error"] for each in _grid(LITERALS[name], plan)}
-        return min(errors, key=lambda each: float(errors[each]))
-
-    ours = augmented("ours")
-    main: dict[str, Method | Literal] = {name: tuned(name) for name in LITERALS}
-    main |= {
+    ours = rivals["ours"]
+    main = tuned | {
         "adam_standard": RIVALS["standard"],
         "adam": Method("dot_backward", rounded=False),
         "blend": Method(rounded=False),
-        "standard": augmented("standard"),
+        "augmented_standard": replace(RIVALS["standard"], augmentation=ours.augmentation),
         "augmented": replace(ours, rounded=False),
         "ours": ours,
     }
@@ -134,12 +157,11 @@ def _results(
             "ensemble": score(data, method, nets[name]),
         }
 
-    named = (name for name in populations if not name.startswith(("hidden", "bits")))
-    methods = {
-        name: row(name, runs.score_literal if name in LITERALS else runs.score_float)
-        for name in named
-    }
     integer = runs.score_integer
+    scorers: dict[str, Callable[..., Score]] = dict.fromkeys(LITERALS, runs.score_literal)
+    scorers |= {"dot_backward": integer, "exact": integer}
+    named = (name for name in populations if not name.startswith(("hidden", "bits")))
+    methods = {name: row(name, scorers.get(name, runs.score_float)) for name in named}
     return {
         "task": asdict(data.task),
         "inputs": runs.shape_of(data).inputs,

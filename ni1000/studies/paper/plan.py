@@ -12,6 +12,8 @@ class Plan:
     size_nets: int  # for each number of hidden units
     rates: tuple[float, ...]  # tried for Eq. 11, with each spread
     spreads: tuple[float, ...]
+    noises: tuple[float, ...]  # tried for the standard MLP, with each pace
+    paces: tuple[float, ...]
     bits: tuple[int, ...]
     hidden: tuple[int, ...]
     members: tuple[int, ...]
@@ -27,6 +29,8 @@ FULL = Plan(
     size_nets=3,
     rates=(0.04, 0.16, 0.64),
     spreads=(0.3, 0.1, 0.03),
+    noises=(0.0, 0.1, 0.25, 0.4),
+    paces=(0.5, 1.0, 2.0),
     bits=(3, 4, 5, 6, 7, 8),
     hidden=(5, 10, 20, 40, 80, 160, 320),
     members=(1, 2, 5, 10),
@@ -41,6 +45,8 @@ QUICK = Plan(
     size_nets=1,
     rates=(0.04,),
     spreads=(0.3, 0.1),
+    noises=(0.1, 0.25),
+    paces=(1.0,),
     bits=(3, 5, 8),
     hidden=(10, 20, 40),
     members=(1, 2),

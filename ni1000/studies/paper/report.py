@@ -113,6 +113,7 @@ def _findings(results: Results, name: str) -> Iterator[tuple[str, Finding]]:
             yield claim, (f"{ratio:.1f} times", ratio <= FREE)
     if task["hidden"]:
         standard = mean(nets(task, "standard"))
-        enough = [size for size, scores in task["hidden"].items() if mean(scores) >= standard]
+        larger = {size: each for size, each in task["hidden"].items() if int(size) > hidden}
+        enough = [size for size, scores in larger.items() if mean(scores) >= standard]
         found = f"with {enough[0]}" if enough else "not at these sizes"
-        yield "More hidden units close the gap", (found, bool(enough))
+        yield "With more hidden units, it passes the standard MLP", (found, bool(enough))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -19,7 +19,7 @@ from ni1000.golden.train import mlp
 from ni1000.golden.train.augment import Augmentation
 from ni1000.golden.train.descent import Course
 from ni1000.golden.train.examples import Examples, prepare
-from ni1000.golden.train.network import Network, Parameters
+from ni1000.golden.train.network import NOISE_SIGMAS, Network, Parameters, cross_entropy
 from ni1000.golden.train.recipe import train
 from ni1000.golden.train.rejection import break_even_margin
 from ni1000.golden.train.vectors import Vectors
@@ -46,9 +46,12 @@ class Method:
     augmentation: Augmentation = Augmentation()  # noqa: RUF009, as it is frozen
     bits: int = DEFAULT_BITS
     hidden: int | None = None
+    noise: float = NOISE_SIGMAS
+    pace: float = 1.0
 
     def network(self, data: Data) -> Network:
-        return variant(self.variant, shape_of(data, self.bits, self.hidden), self.rounded)
+        network = variant(self.variant, shape_of(data, self.bits, self.hidden), self.rounded)
+        return replace(network, noise=self.noise, pace=self.pace)
 
 
 def choose_augmentation(data: Data, method: Method) -> Arrays:
@@ -59,7 +62,9 @@ def choose_augmentation(data: Data, method: Method) -> Arrays:
 def train_net(data: Data, method: Method, member: int) -> Arrays:
     network = method.network(data)
     course = _course(data, method.augmentation, method.bits, method.rounded)
-    return mlp.fit_member(network, course, SEED, member, _quietly)
+    net = mlp.fit_member(network, course, SEED, member, _quietly)
+    error = cross_entropy(network.sums(net, course.hold_out.x), course.hold_out.truth)
+    return net | {"error": np.array(error)}
 
 
 def train_literal(data: Data, method: Literal, member: int) -> Arrays:

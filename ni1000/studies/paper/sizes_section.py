@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ni1000.golden.train.network import MOST_EXACT_NEURONS
 from ni1000.studies.page import Section, finish, panels, prose, table
 from ni1000.studies.paper.scores import Results, Scores, deviation, mean, nets
 
@@ -20,7 +21,8 @@ def section(results: Results) -> Section:
         dotted line is the standard MLP's mean at the paper's size. A point is the mean of
         {plan["side_nets"]} for bits and {plan["size_nets"]} for hidden units, or of
         {plan["nets"]} at 5 bits and the paper's size. The ensembles are cut from those
-        {plan["nets"]}, with no net in two of one size.
+        {plan["nets"]}, with no net in two of one size. Past {MOST_EXACT_NEURONS} hidden units,
+        `train` uses the dot product's backward pass alone.
 
         ![Accuracy against bits](bits.svg)
 

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ni1000 import golden, hdl, spec
 from ni1000.golden.files import check_writable, write_atomically
 from ni1000.golden.model_file import save_model
 from ni1000.spec.image import Shape
@@ -22,7 +20,7 @@ from ni1000.studies.paper.plan import FULL, QUICK, Plan
 from ni1000.studies.paper.report import write_report
 from ni1000.studies.paper.tasks import Data, read_folder
 from ni1000.studies.paper.variants import EXACT, derivative_error
-from ni1000.studies.spread import Run, Store, version_of, workers
+from ni1000.studies.spread import Run, Store, code_version, workers
 
 log = logging.getLogger(__name__)
 
@@ -36,24 +34,17 @@ def run_study(
     for path in paths.values():
         check_writable(path)
     tasks = read_folder(data, plan.most_pixels)
+    store = Store(folder / "runs", code_version())
     with workers(jobs, cluster):
         # The simulator is this machine's. It goes first, as it is the likeliest tool to fail.
         with workers(jobs, None):
-            cycles = _cycles(tasks, plan, _store(folder, [hdl, spec], ["cycles"]))
-        sources = ["geometry", "literal", "runs", "variants"]
-        results = _experiments(tasks, plan, _store(folder, [golden, spec], sources), folder)
+            cycles = _cycles(tasks, plan, store)
+        results = _experiments(tasks, plan, store, folder)
     text = json.dumps(results | {"cycles": cycles}, indent=1, allow_nan=False)
     with write_atomically(paths["results"]) as file:
         file.write(f"{text}\n".encode())
     write_report(json.loads(text), paths["report"])
     return paths
-
-
-def _store(folder: Path, packages: Sequence[Any], modules: Sequence[str]) -> Store:
-    """Runs are kept until the code that makes them changes."""
-    files = [file for each in packages for file in Path(each.__file__).parent.rglob("*.py")]
-    files += [Path(__file__).with_name(f"{name}.py") for name in modules]
-    return Store(folder / "runs", version_of(files))
 
 
 def _experiments(tasks: list[Data], plan: Plan, store: Store, folder: Path) -> dict[str, Any]:

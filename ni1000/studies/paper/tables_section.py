@@ -1,6 +1,7 @@
 """The report's Tables 1 and 2, the steps between their two forms, and the paper's proposals."""
 
 from ni1000.golden.train.augment import Augmentation
+from ni1000.golden.train.scaling import CLIP_SIGMAS
 from ni1000.studies.page import Section, prose, table
 from ni1000.studies.paper.scores import Results, cell, gap, interval, mean, nets
 
@@ -10,24 +11,32 @@ STEPS = (
     ("literal_gain", "A gain for each unit", "literal_standard"),
     ("adam", "Our optimiser", "adam_standard"),
     ("blend", "Our backward pass", "adam_standard"),
-    ("augmented", "Augmentation", "standard"),
-    ("ours", "5-bit weights and inputs", "standard"),
-    ("integer", "The integer model", "standard"),
+    ("augmented", "Augmentation", "augmented_standard"),
+    ("ours", "5-bit weights and inputs", "augmented_standard"),
+    ("integer", "The integer model", "augmented_standard"),
 )
 PROPOSALS = (
     ("literal", "To the letter"),
     ("literal_exact", "To the letter, with the exact derivative (section 4)"),
-    ("ours", "Our recipe"),
+    ("integer", "Our recipe"),
     ("dot_backward", "With the dot product's backward pass alone"),
     ("exact", "With the exact derivative alone (section 4)"),
     ("plus", "With the identity in ‖x + w‖ (footnote 5)"),
     ("minus", "With the identity in ‖x - w‖ (footnote 5)"),
     ("output", "With a city block output layer (footnote 6)"),
 )
+TUNED = (
+    ("literal_standard", "To the letter, standard"),
+    ("literal", "To the letter, City Block"),
+    ("literal_gain", "With a gain"),
+    ("literal_exact", "With the exact derivative"),
+    ("standard", "Our recipe, standard"),
+    ("ours", "Our recipe, City Block"),
+)
 
 
 def section(results: Results) -> Section:
-    parts = (_to_the_letter, _best_recipe, _steps, _proposals)
+    parts = (_to_the_letter, _best_recipe, _steps, _proposals, _choices)
     return Section("\n\n".join(text for part in parts for text in part(results)))
 
 
@@ -51,6 +60,7 @@ def _to_the_letter(results: Results) -> list[str]:
 
 def _best_recipe(results: Results) -> list[str]:
     tasks, (size, hidden) = results["tasks"], results["plan"]["pixel_net"]
+    noises, paces = (", ".join(map(str, results["plan"][key])) for key in ("noises", "paces"))
     text = f"""
         ## Tables 1 and 2, with our recipe
 
@@ -58,18 +68,20 @@ def _best_recipe(results: Results) -> list[str]:
         members that `ni1000 train --ensemble {results["plan"]["nets"]}` gives with the task's
         `--features` and `--hidden`. The standard MLP stays in floating point. It has the same
         optimiser, noise and stopping rule, and its own run of the same search for an augmentation.
+        The recipe's constants were settled for the City Block MLP, on the training files alone. To
+        match that effort, the hold-out chooses the standard MLP's noise ({noises} standard
+        deviations) and a factor on its learning rates ({paces}) for each task.
     """
     notes = """
         The deviations above are over seeds. The test set's own sampling error comes on top. Its
         95% intervals (Wilson's) for the integer model are below, with the share that it rejects.
-        Averaging helps the standard MLP too, as the paper's footnote 7 says.
+        The standard MLP's ensemble is the one of the paper's footnote 7.
     """
     header = ["Task", "Interval, one net", "Interval, ensemble", "Rejected, one net and ensemble"]
-    header += ["Standard ensemble", "Augmentation, standard and City Block"]
+    header += ["Standard ensemble"]
     rows = []
     for name, task in tasks.items():
         ours, standard = task["methods"]["integer"], task["methods"]["standard"]
-        chosen = (str(Augmentation(**each["method"]["augmentation"])) for each in (standard, ours))
         rows.append(
             (
                 name,
@@ -77,7 +89,6 @@ def _best_recipe(results: Results) -> list[str]:
                 interval(ours["ensemble"]["accuracy"], task["test_samples"]),
                 f"{mean(ours['nets'], 'rejected'):.1f}%, {ours['ensemble']['rejected']:.1f}%",
                 cell([standard["ensemble"]]),
-                ", ".join(chosen),
             )
         )
     parts = [prose(text), *_pair(tasks, "standard", "integer"), prose(notes), table(header, rows)]
@@ -122,13 +133,13 @@ def _pair(tasks: Results, standard: str, city_block: str) -> list[str]:
 
 def _steps(results: Results) -> list[str]:
     tasks = results["tasks"]
-    text = """
+    text = f"""
         ## From the one to the other
 
         Each row adds to the row above. A cell has the % correct, and in brackets the gap to a
         standard MLP in floating point with the same optimiser and augmentation. Down to the
         augmentation, that gap is the cost of Eq. 7. What the last two rows lose is the cost of
-        quantisation.
+        quantisation, with its clipping of the inputs at {CLIP_SIGMAS} standard deviations.
 
         Our optimiser is Adam on cross-entropy, in batches, with noise on the inputs and each
         unit's weights held on the inputs' scale. Our backward pass is three parts Eq. 9's own
@@ -141,7 +152,7 @@ def _steps(results: Results) -> list[str]:
         for name, title, rival in STEPS
     ]
     costs = (
-        ("Eq. 7 costs", "standard", "augmented"),
+        ("Eq. 7 costs", "augmented_standard", "augmented"),
         ("Quantisation costs", "augmented", "integer"),
     )
     for title, before, after in costs:
@@ -154,9 +165,10 @@ def _proposals(results: Results) -> list[str]:
     text = f"""
         ## What the paper only proposes
 
-        Each row changes one thing, and gives the % correct. The rows under our recipe have 5-bit
-        weights and inputs and floating point above them. The core runs neither the other
-        identities nor the city block output layer, whose activations and weights have 5 bits too.
+        Each row changes one thing, and gives the % correct. Our recipe, with any backward pass,
+        is the integer model. The core cannot run the last three, so they have 5-bit weights and
+        inputs and floating point above them. The city block output layer's weights and
+        activations have 5 bits too.
         The exact derivative differs from central differences by at most
         {results["derivative_error"]:.0e} of the largest slope.
     """
@@ -166,3 +178,17 @@ def _proposals(results: Results) -> list[str]:
         for name, title in PROPOSALS
     ]
     return [prose(text), table(("Net", "Nets", *tasks), rows)]
+
+
+def _choices(results: Results) -> list[str]:
+    def settings(task: Results, name: str) -> str:
+        method = task["methods"][name]["method"]
+        if "rate" in method:
+            return f"step {method['rate']}, inputs {method['spread']}"
+        augmentation = Augmentation(**method["augmentation"])
+        tuned = f", noise {method['noise']}, rates x {method['pace']}" if name == "standard" else ""
+        return f"augmentation: {augmentation}{tuned}"
+
+    tasks = results["tasks"]
+    rows = [(title, *(settings(task, name) for task in tasks.values())) for name, title in TUNED]
+    return ["## What the hold-outs chose", table(("Net", *tasks), rows)]

@@ -12,8 +12,12 @@ from numpy.typing import NDArray
 from ni1000.data.dataset import about, read_labelled
 from ni1000.golden.labels import class_indices, index_labels
 from ni1000.spec.formats import Integers
+from ni1000.spec.image import MIN_CLASSES
+from ni1000.spec.presets import PRESETS
 
 log = logging.getLogger(__name__)
+
+MAX_CLASSES = PRESETS["small"].classes  # or the core would have no cycles to report
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,11 @@ def _read(task: Task, training: Path, test: Path, most_pixels: int | None) -> Da
             f"but their samples have shapes {images.shape[1:]} and {test_images.shape[1:]}"
         )
     names, truth = index_labels(labels, len(images))
+    if not MIN_CLASSES <= len(names) <= MAX_CLASSES or len(names) == len(images):
+        raise ValueError(
+            f"{training} has {len(images)} images of {len(names)} classes, but needs "
+            f"{MIN_CLASSES} to {MAX_CLASSES} classes and images to hold out"
+        )
     with about(test):
         test_truth = class_indices(test_labels, len(test_images), names)
     if most_pixels and images.size > most_pixels:
