@@ -22,6 +22,7 @@ LITERALS = {
     "literal_exact": Literal(exact=True),
 }
 RIVALS = {"standard": Method("standard", rounded=False), "ours": Method()}
+TABLES = ("literal_standard", "literal", "standard", "ours")
 PROPOSALS = ("dot_backward", "exact", "plus", "minus", "output")
 
 Grids = dict[str, list[Method | Literal]]
@@ -127,15 +128,17 @@ def _populations(
         "augmented": replace(ours, rounded=False),
         "ours": ours,
     }
-    populations = {name: Population(method, plan.nets) for name, method in main.items()}
-    for name in PROPOSALS:
-        populations[name] = Population(replace(ours, variant=name), plan.side_nets)
+    main |= {name: replace(ours, variant=name) for name in PROPOSALS}
+    populations = {
+        name: Population(method, plan.nets if name in TABLES else plan.side_nets)
+        for name, method in main.items()
+    }
     for hidden in hidden_sizes(data, plan):
         same = hidden == data.task.hidden
         method = ours if same else replace(ours, hidden=hidden)
-        populations[f"hidden {hidden}"] = Population(method, plan.nets if same else plan.size_nets)
+        populations[f"hidden {hidden}"] = Population(method, plan.nets if same else 1)
     for bits in plan.bits:
-        size = plan.nets if bits == DEFAULT_BITS else plan.side_nets
+        size = plan.nets if bits == DEFAULT_BITS else 1
         populations[f"bits {bits}"] = Population(replace(ours, bits=bits), size)
     return populations
 

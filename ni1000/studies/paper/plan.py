@@ -7,9 +7,8 @@ from dataclasses import dataclass
 class Plan:
     quick: bool
     most_pixels: int | None  # of a task's training images
-    nets: int  # in Tables 1 and 2 and in the steps between them, and members of an ensemble
-    side_nets: int  # for each proposal and each number of bits
-    size_nets: int  # for each number of hidden units
+    nets: int  # in Tables 1 and 2, and members of an ensemble
+    side_nets: int  # for each step between the tables' two forms, and for each proposal
     rates: tuple[float, ...]  # tried for Eq. 11, with each spread
     spreads: tuple[float, ...]
     noises: tuple[float, ...]  # tried for the standard MLP, with each pace
@@ -25,8 +24,7 @@ FULL = Plan(
     quick=False,
     most_pixels=None,
     nets=10,
-    side_nets=5,
-    size_nets=3,
+    side_nets=3,
     rates=(0.04, 0.16, 0.64),
     spreads=(0.3, 0.1, 0.03),
     noises=(0.0, 0.1, 0.25, 0.4),
@@ -42,7 +40,6 @@ QUICK = Plan(
     most_pixels=400_000,
     nets=2,
     side_nets=1,
-    size_nets=1,
     rates=(0.04,),
     spreads=(0.3, 0.1),
     noises=(0.1, 0.25),

@@ -17,11 +17,11 @@ def section(results: Results) -> Section:
     text = f"""
         ## Bits, hidden units and members
 
-        These are the integer model's accuracies, with a standard deviation either side. The
-        dotted line is the standard MLP's mean at the paper's size. A point is the mean of
-        {plan["side_nets"]} for bits and {plan["size_nets"]} for hidden units, or of
-        {plan["nets"]} at 5 bits and the paper's size. The ensembles are cut from those
-        {plan["nets"]}, with no net in two of one size. Past {MOST_EXACT_NEURONS} hidden units,
+        These are the integer model's accuracies. The dotted line is the standard MLP's mean at the
+        paper's size. A point for bits or hidden units is one net, but at 5 bits and the paper's
+        size it is the mean of {plan["nets"]}, whose bar of a standard deviation either side shows
+        how far one net strays. The ensembles are cut from those {plan["nets"]}, with no net in
+        two of one size. Past {MOST_EXACT_NEURONS} hidden units,
         `train` uses the dot product's backward pass alone.
 
         ![Accuracy against bits](bits.svg)

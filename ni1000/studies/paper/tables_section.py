@@ -132,14 +132,15 @@ def _pair(tasks: Results, standard: str, city_block: str) -> list[str]:
 
 
 def _steps(results: Results) -> list[str]:
-    tasks = results["tasks"]
+    plan, tasks = results["plan"], results["tasks"]
     text = f"""
         ## From the one to the other
 
         Each row adds to the row above. A cell has the % correct, and in brackets the gap to a
         standard MLP in floating point with the same optimiser and augmentation. Down to the
         augmentation, that gap is the cost of Eq. 7. What the last two rows lose is the cost of
-        quantisation, with its clipping of the inputs at {CLIP_SIGMAS} standard deviations.
+        quantisation, with its clipping of the inputs at {CLIP_SIGMAS} standard deviations. The
+        first row and the last two are of {plan["nets"]} nets, and the rest of {plan["side_nets"]}.
 
         Our optimiser is Adam on cross-entropy, in batches, with noise on the inputs and each
         unit's weights held on the inputs' scale. Our backward pass is three parts Eq. 9's own
