@@ -98,12 +98,12 @@ def _findings(results: Results, name: str) -> Iterator[tuple[str, Finding]]:
         ("our recipe", "integer", "standard", "exact", "dot_backward"),
     ):
         lead = gap(task, ours, rival)
-        yield f"City Block is as good as standard ({recipe})", (f"{lead:+.2f}", lead >= -CLOSE)
+        yield f"City Block is as good as standard ({recipe})", (f"{lead:+z.2f}", lead >= -CLOSE)
         lead = task["methods"][ours]["ensemble"]["accuracy"] - mean(nets(task, rival))
         claim = f"Its ensemble is as good as one standard net ({recipe})"
-        yield claim, (f"{lead:+.2f}", lead >= -CLOSE)
+        yield claim, (f"{lead:+z.2f}", lead >= -CLOSE)
         lead = gap(task, exact, dot)
-        yield f"The exact derivative is better ({recipe})", (f"{lead:+.2f}", lead > 0)
+        yield f"The exact derivative is better ({recipe})", (f"{lead:+z.2f}", lead > 0)
     hidden = task["task"]["hidden"]
     for preset in plan["presets"]:
         cycles = cycles_of(results, name, preset)

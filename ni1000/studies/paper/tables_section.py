@@ -119,7 +119,7 @@ def _pair(tasks: Results, standard: str, city_block: str) -> list[str]:
                     name,
                     cell(rival, key),
                     cell(ours, key),
-                    f"**{mean(ours, key) - mean(rival, key):+.{1 + (key == 'accuracy')}f}**",
+                    f"**{mean(ours, key) - mean(rival, key):+z.{1 + (key == 'accuracy')}f}**",
                     cell([task["methods"][city_block]["ensemble"]], key),
                     *("{} ± {}".format(*paper[kind]) for kind in ("standard", "city_block")),
                     f"**{paper_mean - rival_mean:+.1f}**",
@@ -149,7 +149,7 @@ def _steps(results: Results) -> list[str]:
     """
     rows = [
         [title]
-        + [f"{cell(nets(task, name))} ({gap(task, name, rival):+.2f})" for task in tasks.values()]
+        + [f"{cell(nets(task, name))} ({gap(task, name, rival):+z.2f})" for task in tasks.values()]
         for name, title, rival in STEPS
     ]
     costs = (
@@ -157,7 +157,7 @@ def _steps(results: Results) -> list[str]:
         ("Quantisation costs", "augmented", "integer"),
     )
     for title, before, after in costs:
-        rows.append([f"**{title}**", *(f"{gap(t, before, after):.2f}" for t in tasks.values())])
+        rows.append([f"**{title}**", *(f"{gap(t, before, after):z.2f}" for t in tasks.values())])
     return [prose(text), table(("Step", *tasks), rows)]
 
 
