@@ -151,6 +151,9 @@ def run_build(arguments: Namespace) -> Exit:
         raise ValueError(f"{names} shape a bitstream, so they need --board")
     config, model = _core(arguments)
     device = choose_device(arguments.preset, arguments.board, arguments.device)
+    is_least = arguments.preset.lower() == "fit" and not arguments.board
+    goal = arguments.optimise or ("area" if is_least else "speed")
+    device = device.for_area() if goal == "area" else device
     if arguments.board:
         board = BOARDS[arguments.board]
         built = build.build_board(config, board, device, arguments.output, model=model, **options)
@@ -162,6 +165,7 @@ def run_build(arguments: Namespace) -> Exit:
     results = {
         "device": device.title,
         "stage": "routed" if arguments.board else "synthesised",
+        "optimised_for": goal,
         **asdict(built.area),
         "clock_mhz": built.clock_mhz,
         "fmax_mhz": built.fmax_mhz,

@@ -155,6 +155,13 @@ def _build(parser: argparse.ArgumentParser) -> None:
     clocks = ", ".join(f"{device.clock_mhz:g} on {name}" for name, device in DEVICES.items())
     add("--clock", type=float, metavar="MHZ", help=f"the core's clock (default: {clocks})")
     _baud(parser)
+    add(
+        "--optimise",
+        type=str.lower,
+        choices=["speed", "area"],
+        help="area saves an ECP5's LUTs, at a cost in block RAMs and clock "
+        "(default: area for preset fit with no board, and otherwise speed)",
+    )
     add("--seed", type=int, metavar="S", help="seeds the placer (default: 0)")
     add(
         "--soft-registers",

@@ -69,14 +69,19 @@ def count_logic_cells(board: Board | None, device: Device, folder: Path) -> int:
 
 
 def route(
-    board: Board, device: Device, clock_mhz: float, seed: int, folder: Path
+    board: Board,
+    device: Device,
+    clock_mhz: float,
+    seed: int,
+    folder: Path,
+    placement: tuple[str, ...] = PLACEMENT,
 ) -> tuple[float, CriticalPath]:
     """The highest clock that the routed design allows, in MHz, and what limits it."""
     arguments = [
         *_design(board, device, folder),
         *("--asc" if device.family is ICE40 else "--textcfg", ROUTED),
         *("--freq", str(clock_mhz), "--timing-allow-fail"),
-        *PLACEMENT,
+        *placement,
         *("--report", "timing.json"),
     ]
     tool = f"nextpnr-{device.family.name}"

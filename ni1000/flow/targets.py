@@ -1,7 +1,7 @@
 """The FPGAs and the boards."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,22 @@ ECP5 = Family(
     small_ram="distributed",
     pll_limits=(10, 400),
 )
+# Maps for area, several times over. A memory of four LUT RAMs or more becomes block RAM.
+LEAN = "+" + "strash;dch;if,-a,-K,4;mfs2,-a;lutpack,-S,1;" * 4 + "cleanup"
+LARGE_RAMS = (
+    "r:WIDTH>12 r:SIZE>16 %u t:$mem_v2 %i r:WR_PORTS=1 %i r:RD_PORTS=1 %i r:RD_CLK_ENABLE>0 %i "
+    "a:ram_style %d"
+)
+ECP5_FOR_AREA = replace(
+    ECP5,
+    synthesis=(
+        "synth_ecp5 -cmp2softlogic -top {top} -run :map_ram; "
+        f'setattr -set ram_style "block" {LARGE_RAMS}; '
+        "synth_ecp5 -cmp2softlogic -top {top} -run map_ram:map_luts; "
+        f"abc -lut 4 -dress -script {LEAN}; clean; "
+        "synth_ecp5 -top {top} -run map_cells:"
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -77,6 +93,10 @@ class Device:
     capacity: Area
     clock_mhz: float  # the default
     ram_sites: tuple[tuple[str, ...], ...] = ()  # nextpnr's names, row by row, for a floorplan
+
+    def for_area(self) -> "Device":
+        """The same, synthesised for the fewest LUTs. An iCE40 has only one recipe."""
+        return replace(self, family=ECP5_FOR_AREA) if self.family is ECP5 else self
 
 
 # Block RAMs stand in fours, and there is a gap in the middle of the die.

@@ -20,7 +20,7 @@ from tests import models
 pytestmark = pytest.mark.accept
 
 SMALL_BUDGET = {"luts": 17_200, "ffs": 14_000, "brams": 56, "dsps": 18}
-BESIDE_A_CPU_LUTS = 3200
+BESIDE_A_CPU_LUTS = 2500
 
 
 def test_small_is_within_its_budget(ni1000, tmp_path):
@@ -65,6 +65,7 @@ def test_a_core_to_sit_beside_a_cpu(ni1000, tmp_path, monkeypatch, rng):
         ni1000("build", "--preset", "fit", "--model", "m.npz", "-o", ".", "--json")[1]
     )
     assert built["device"].startswith("ECP5") and built["luts"] < BESIDE_A_CPU_LUTS
+    assert built["optimised_for"] == "area" and built["brams"] <= 13
     options = ("--preset", "fit", "--sim", "icarus", "--json")
     found = json.loads(ni1000("cosim", "m.npz", "d.npz", *options)[1])
     assert (found["mismatches"], found["cycles_per_sample"]) == (0, 64)

@@ -23,7 +23,8 @@ DA4ML = (
     "**da4ml** fixes the weights at synthesis, so another model needs another bitstream. Its row "
     "has no bus and no choice of the best class, and its rate needs a whole sample in every "
     "cycle. It runs the multiplier net of equal accuracy, with narrower upper layers. The larger "
-    "net has over fifty times the weights, and was not tried."
+    "net has over fifty times the weights, and was not tried. It gets Yosys's stock script "
+    "with `-nowidelut`, and nextpnr's stock placer, as with ours it is too congested to route."
 )
 
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ TABLE_REACH = 5.0  # the table spans at least this much of the sigmoid's argumen
 HIDDEN_BITS = 4
 OUTPUT_BITS = 6
 ADDERS_A_STAGE = 2
+# The options that suit the core leave this design too congested to route, so it gets stock ones.
+FAMILY = replace(DEVICE.family, synthesis="synth_ecp5 -nowidelut -top {top}")
 
 
 class Unrolled:
@@ -111,8 +114,9 @@ def measure(net: Net, folder: Path) -> Arrays:
     timing = time_net(net, folder)
     clock = pll.write_pll(DEVICE.family, BOARD.oscillator_mhz, DEVICE.clock_mhz, folder)
     # Without -defer, Yosys looks for the placeholder file that da4ml's table module names.
-    area = steps.synthesise(DEVICE.family, f"-defer unrolled.v {pll.SOURCE}", "unrolled", folder)
-    return {**timing, **routed(area, steps.route(BOARD, DEVICE, clock, 0, folder)[0])}
+    area = steps.synthesise(FAMILY, f"-defer unrolled.v {pll.SOURCE}", "unrolled", folder)
+    fmax_mhz, _ = steps.route(BOARD, DEVICE, clock, 0, folder, placement=())
+    return {**timing, **routed(area, fmax_mhz)}
 
 
 def _port(formats: list[tuple[bool, int, int]]) -> tuple[int, float]:
