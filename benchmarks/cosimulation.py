@@ -21,6 +21,7 @@ from ni1000.cosim.build import build
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
 from ni1000.data.dataset import read_dataset
+from ni1000.data.reading import Reading
 from ni1000.golden import Model, load_model
 from ni1000.hdl import to_verilog
 from ni1000.spec.formats import Integers
@@ -49,7 +50,7 @@ def main() -> None:
     parser.add_argument("--preset", default=DEFAULT_PRESET)
     arguments = parser.parse_args()
     model = load_model(arguments.model)
-    x = model.encode(read_dataset(arguments.data).samples)
+    x = model.encode(read_dataset(arguments.data, Reading()).samples)
     verilog = to_verilog(choose_config(arguments.preset, model.image.shape))
     verilator = find_simulator("verilator")
     compiled = build(verilog.encode(), verilator)

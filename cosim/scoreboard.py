@@ -29,6 +29,7 @@ class Scoreboard:
 
     def __init__(self) -> None:
         self.failed: set[tuple[str, int]] = set()
+        self.failed_samples: dict[str, set[int]] = {}  # at each stage that was compared
         self.first: Mismatch | None = None
 
     def check(self, golden: Stages, rtl: Stages, numbers: range, subject: str = "sample") -> None:
@@ -40,7 +41,10 @@ class Scoreboard:
             if expected.shape != found.shape or len(found) != len(numbers):
                 raise IndexError(f"stage {stage} has shape {found.shape}, not {expected.shape}")
             wrong = np.argwhere(expected != found)
-            self.failed.update((subject, numbers[row]) for row in np.unique(wrong[:, 0]))
+            failed = [numbers[row] for row in np.unique(wrong[:, 0])]
+            self.failed.update((subject, number) for number in failed)
+            if subject == "sample":
+                self.failed_samples.setdefault(stage, set()).update(failed)
             if len(wrong) and self._comes_first(subject, numbers[wrong[0, 0]]):
                 at = tuple(wrong[0].tolist())
                 index = at[1] if len(at) > 1 else None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,60 +10,100 @@ from numpy.typing import ArrayLike, NDArray
 
 from ni1000.golden import features
 from ni1000.golden.float_mlp import Floats
+from ni1000.golden.mixtures import Mixtures
 from ni1000.spec.formats import Integers, largest_value
 
 BLOCK_VALUES = 1 << 16
 # Far above any measurement, and low enough that no sum of squares overflows.
 LARGEST_SAMPLE_VALUE = 1e100
+MAX_SQUEEZE = 1e150
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FrontEnd:
-    """``clip(round((feature - offset) * scale))``, for each feature of a sample."""
+    """``clip(round((feature - offset) * scale))`` for each feature, and then any ``mixtures``.
+
+    A feature with a ``squeeze`` goes through ``compress`` first. That and ``centre`` may be empty.
+    """
 
     features: str
     sample_shape: tuple[int, ...]
     offset: Floats
     scale: Floats
+    centre: Floats = field(default_factory=lambda: np.zeros(0))
+    squeeze: Floats = field(default_factory=lambda: np.zeros(0))
+    mixtures: Mixtures = field(default_factory=Mixtures)
 
     def __post_init__(self) -> None:
         if features.canonical_name(self.features) != self.features:
             raise ValueError(f"features {self.features!r} is not in its stored form")
         if min(self.sample_shape, default=0) < 1:
             raise ValueError(f"sample_shape is {self.sample_shape}, but must hold positive sizes")
-        for name, values in (("offset", self.offset), ("scale", self.scale)):
-            if values.shape != (self.inputs,) or not np.isfinite(values).all():
-                raise ValueError(f"{name} must hold {self.inputs} finite numbers")
+        compresses = self.centre.size or self.squeeze.size
+        for name in ("offset", "scale", *(("centre", "squeeze") if compresses else ())):
+            values = getattr(self, name)
+            if values.shape != (self.width,) or not np.isfinite(values).all():
+                raise ValueError(f"{name} must hold {self.width} finite numbers")
+        for name, limit in (("centre", LARGEST_SAMPLE_VALUE), ("squeeze", MAX_SQUEEZE)):
+            if np.any(np.abs(getattr(self, name)) > np.float64(limit)):
+                raise ValueError(f"{name} must be within +-{limit:g}")
+        self.mixtures.check(self.width)
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return features.count(self.features, self.sample_shape)
 
     @property
     def inputs(self) -> int:
-        return features.count(self.features, self.sample_shape)
+        return self.width + len(self.mixtures)
 
     def encode(self, samples: ArrayLike, bits: int) -> Integers:
         """Samples x inputs, in signed integers of ``bits`` bits."""
-        blocks = feature_blocks(self.features, self._shaped(as_samples(samples)))
-        vectors = [self.quantise(block, bits) for block in blocks]
+        vectors = [self.quantise(block, bits) for block in self.feature_blocks(samples)]
         return np.concatenate(vectors) if vectors else np.zeros((0, self.inputs), np.int8)
 
-    def quantise(self, values: Floats, bits: int) -> Integers:
-        limit = largest_value(bits)
-        return np.clip(np.rint((values - self.offset) * self.scale), -limit, limit).astype(np.int8)
+    def feature_blocks(self, samples: ArrayLike) -> Iterator[Floats]:
+        return feature_blocks(self.features, shaped(as_samples(samples), self.sample_shape))
 
-    def _shaped(self, samples: NDArray[Any]) -> NDArray[Any]:
-        """Samples in the training data's shape. Images may come flattened, and rows as images."""
-        given, wanted = (_squeeze(shape) for shape in (samples.shape[1:], self.sample_shape))
-        flat = len(given) == 1 or len(wanted) == 1
-        if given != wanted and not (flat and math.prod(given) == math.prod(wanted)):
-            raise ValueError(
-                f"each sample has {_describe(given)} values, "
-                f"but the model takes {_describe(wanted)}"
-            )
-        return samples.reshape(len(samples), *self.sample_shape)
+    def scaled(self, values: Floats) -> Floats:
+        """Features on the core's scale, neither rounded nor clipped."""
+        return (compress(values, self.centre, self.squeeze) - self.offset) * self.scale
+
+    def quantise(self, values: Floats, bits: int) -> Integers:
+        limit, scaled = largest_value(bits), self.scaled(values)
+        x = np.clip(np.rint(scaled), -limit, limit).astype(np.int8)
+        return np.hstack([x, self.mixtures.apply(scaled, bits)]) if len(self.mixtures) else x
+
+
+def shaped(samples: NDArray[Any], sample_shape: tuple[int, ...]) -> NDArray[Any]:
+    """Samples in the training data's shape. Images may come flattened, and rows as images."""
+    given, wanted = (_squeeze(shape) for shape in (samples.shape[1:], sample_shape))
+    flat = len(given) == 1 or len(wanted) == 1
+    if given != wanted and not (flat and math.prod(given) == math.prod(wanted)):
+        raise ValueError(
+            f"each sample has {_describe(given)} values, but the model takes {_describe(wanted)}"
+        )
+    return samples.reshape(len(samples), *sample_shape)
+
+
+def compress(values: Floats, centre: Floats, squeeze: Floats) -> Floats:
+    """``log2(1 + |u|)`` with the sign of ``u = (value - centre) * squeeze``, where there is one.
+
+    The logarithm is a straight line between powers of two, so it is the same on every machine.
+    """
+    if not squeeze.any():
+        return values
+    u = (values - centre) * squeeze
+    fraction, exponent = np.frexp(1 + np.abs(u))
+    return np.where(squeeze != 0, np.copysign(2 * fraction + (exponent - 2), u), values)
 
 
 def as_samples(samples: ArrayLike) -> NDArray[Any]:
     """An array of finite numbers with one sample a row, less any lone colour channel."""
     array = np.asarray(samples)
+    if {getattr(each, "kind", "O") for each in getattr(samples, "dtypes", "O")} <= set("biuf"):
+        array = array.astype(np.float64)  # a data frame of booleans and numbers gives objects
     if array.dtype.kind not in "biuf":
         raise ValueError(f"the samples must be real numbers, but their type is {array.dtype}")
     if array.ndim < 2 or 0 in array.shape[1:]:

@@ -1,10 +1,11 @@
 """Class names. A label is text, whatever type it came in, so 7, 7.0 and "7" are one class."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ni1000.spec.formats import Integers
 from ni1000.spec.image import MAX_CLASSES
@@ -33,6 +34,12 @@ def index_labels(labels: ArrayLike, samples: int) -> tuple[tuple[str, ...], Inte
     return tuple(_name(value) for value in values), indices
 
 
+def from_text(names: Sequence[str]) -> NDArray[Any]:
+    """Labels as integers if that loses nothing, so that their classes are in numerical order."""
+    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in set(names))
+    return np.array(names).astype(np.int64) if whole else np.array(names, object)
+
+
 def class_indices(
     labels: ArrayLike, samples: int, classes: Sequence[str], known: Known = "some"
 ) -> Integers:
@@ -41,10 +48,10 @@ def class_indices(
     position = {name: index for index, name in enumerate(classes)}
     strangers = [name for name in names if name not in position]
     if strangers and known == "all":
-        raise ValueError(f"the model has no class {_some(strangers)}: learn it before counting")
+        raise ValueError(f"the model has no class {some(strangers)}: learn it before counting")
     if strangers and known == "some" and len(strangers) == len(names):
         raise ValueError(
-            f"no label ({_some(names)}) is one of the model's classes ({_some(classes)})"
+            f"no label ({some(names)}) is one of the model's classes ({some(classes)})"
         )
     return np.array([position.get(name, NONE) for name in names], np.int64)[indices]
 
@@ -80,8 +87,8 @@ def _name(value: Any) -> str:
     return str(value)
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:3])) + (", ..." if len(names) > 3 else "")
+def some(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:60]) for name in names[:3]) + (", ..." if len(names) > 3 else "")
 
 
 def one_line(text: str) -> str:

@@ -1,5 +1,7 @@
 """Accuracy, rejection and the paper's figure of merit (Table 2)."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ni1000.golden.kinds import answer_stages, mlp_of
 from ni1000.golden.labels import Known, class_indices
 from ni1000.golden.model import Model
-from ni1000.spec.formats import Integers
+from ni1000.spec.formats import Integers, largest_value
 from ni1000.spec.packets import NONE, Verdict
 
 ERROR_COST = 10  # in rejections
@@ -41,6 +43,29 @@ def true_classes(model: Model, labels: ArrayLike, samples: int) -> Integers:
     """Each label's class. Only a model that can answer "unknown" is tried on strangers alone."""
     known: Known = "none" if model.image.shape.kind.has_prototypes else "some"
     return class_indices(labels, samples, model.class_names, known)
+
+
+def recalls(classes: Integers, truth: Integers, names: Sequence[str]) -> dict[str, float | None]:
+    """The share of each class's samples that get it as their best class; None if it has none."""
+    total, right = (
+        np.bincount(truth[rows], minlength=len(names)) for rows in (truth != NONE, truth == classes)
+    )
+    return {name: float(right[n] / total[n]) if total[n] else None for n, name in enumerate(names)}
+
+
+def clipped_shares(model: Model, samples: ArrayLike) -> dict[str, float]:
+    """For each feature, by name, the share of the samples in which it is past an input's range."""
+    front_end, limit = model.front_end, largest_value(model.image.bits)
+    clipped, count = np.zeros(front_end.width), 0
+    for block in front_end.feature_blocks(samples):
+        clipped += (np.abs(np.rint(front_end.scaled(block))) > limit).sum(axis=0)
+        count += len(block)
+    names = model.columns.names or [f"feature {n + 1}" for n in range(front_end.width)]
+    return dict(zip(names, (clipped / count).tolist(), strict=True))
+
+
+def worst(shares: dict[str, float], most: int) -> dict[str, float]:
+    return {name: share for name, share in Counter(shares).most_common(most) if share}
 
 
 def evaluate(model: Model, samples: ArrayLike, labels: ArrayLike) -> Evaluation:

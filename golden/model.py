@@ -1,12 +1,14 @@
 """A classifier: a front end, class names and the image that the core runs."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ni1000.golden import learning
+from ni1000.golden.columns import Columns, in_order
 from ni1000.golden.front_end import FrontEnd
 from ni1000.golden.kinds import Image, answer_stages, kind_named, mlp_of, prototypes_of
 from ni1000.golden.labels import class_indices, extend_classes
@@ -47,6 +49,7 @@ class Model:
     front_end: FrontEnd
     class_names: tuple[str, ...]
     image: Image
+    columns: Columns = field(default_factory=Columns)
 
     def __post_init__(self) -> None:
         shape = self.image.shape
@@ -56,6 +59,10 @@ class Model:
             )
         if not len(set(self.class_names)) == len(self.class_names) == shape.classes:
             raise ValueError(f"the model needs {shape.classes} distinct class names")
+        names, width = self.columns.names, math.prod(self.front_end.sample_shape)
+        if names and not len(set(names)) == len(names) == width:
+            raise ValueError(f"the model needs {width} distinct column names, or none")
+        check_range("label_place", self.columns.label_place, -1, width)
 
     @property
     def kind(self) -> str:
@@ -76,8 +83,11 @@ class Model:
         return replace(self, image=replace(mlp_of(self.image), threshold=threshold))
 
     def encode(self, samples: ArrayLike) -> Integers:
-        """The integer vectors that the core takes for these samples: samples x inputs."""
-        return self.front_end.encode(samples, self.image.bits)
+        """The integer vectors that the core takes for these samples: samples x inputs.
+
+        A data frame's columns are matched by name, if the model has names.
+        """
+        return self.front_end.encode(in_order(samples, self.columns), self.image.bits)
 
     def classify(self, samples: ArrayLike) -> Answers:
         """Classify with the integer model, exactly as the core does."""

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ni1000.golden.columns import Columns
 from ni1000.golden.files import read_npz, write_atomically
 from ni1000.golden.front_end import FrontEnd
+from ni1000.golden.mixtures import Mixtures
 from ni1000.golden.model import Model
 from ni1000.spec.mlp_image import MlpImage
 from ni1000.spec.packets import KINDS, Kind
@@ -17,6 +19,9 @@ from ni1000.spec.prototype_image import PrototypeImage
 
 FORMAT = "ni1000 model"
 VERSION = 1
+
+_SCALING = ("offset", "scale", "centre", "squeeze")
+_MIXTURES = {"terms": 2, "bias": 1, "shift": 1}
 
 # Each field of an image, with its dimensions and the type that it is saved in.
 _NUMBER = (0, np.int64)
@@ -47,9 +52,13 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "class_names": model.class_names,
         "features": front_end.features,
         "sample_shape": front_end.sample_shape,
-        "offset": front_end.offset,
-        "scale": front_end.scale,
+        **{name: getattr(front_end, name) for name in _SCALING},
+        "columns": np.array(model.columns.names, str),
+        "label_column": model.columns.label,
+        "label_place": model.columns.label_place,
     }
+    for name in _MIXTURES:
+        arrays[f"mixture_{name}"] = np.asarray(getattr(front_end.mixtures, name), np.int32)
     for name, (_, saved) in _fields(image.shape.kind).items():
         arrays[name] = np.asarray(getattr(image, name), saved)
     with write_atomically(Path(path)) as file:
@@ -88,12 +97,19 @@ def _build(arrays: dict[str, NDArray[Any]], kind: Kind) -> Model:
     for name, (ndim, _) in _fields(kind).items():
         values = _take(arrays, name, ndim, "iu")
         fields[name] = values if ndim else values.item()
+    scaling: dict[str, Any] = {name: _take(arrays, name, 1, "f") for name in _SCALING}
+    mixtures = {name: _take(arrays, f"mixture_{name}", n, "i") for name, n in _MIXTURES.items()}
     return Model(
         front_end=FrontEnd(
             features=_take(arrays, "features", 0, "U").item(),
             sample_shape=tuple(_take(arrays, "sample_shape", 1, "iu").tolist()),
-            offset=_take(arrays, "offset", 1, "f"),
-            scale=_take(arrays, "scale", 1, "f"),
+            mixtures=Mixtures(**mixtures),
+            **scaling,
+        ),
+        columns=Columns(
+            names=tuple(_take(arrays, "columns", 1, "U").tolist()),
+            label=_take(arrays, "label_column", 0, "U").item(),
+            label_place=_take(arrays, "label_place", 0, "iu").item(),
         ),
         class_names=names,
         image=(

@@ -30,6 +30,7 @@ class Comparison:
     config: Config  # as the core's registers gave it
     mismatches: int  # samples, lessons and prototypes with any difference
     first_mismatch: Mismatch | None
+    stage_mismatches: dict[str, int]  # the samples that differ, at each stage that was compared
     rtl: Stages  # the class of every sample, and the other stages if they were asked for
     cycles_per_sample: float
     latency_cycles: int
@@ -83,6 +84,7 @@ def compare(
         config=config,
         mismatches=len(scoreboard.failed),
         first_mismatch=scoreboard.first,
+        stage_mismatches={name: len(rows) for name, rows in scoreboard.failed_samples.items()},
         rtl=concatenate(kept),
         cycles_per_sample=float(np.mean(intervals)),
         latency_cycles=latencies[0],

@@ -249,29 +249,69 @@ static uint64_t magnitude_bits(double value) {
 }
 
 /* To the nearest, with ties to even, and within +-largest. */
-static int8_t quantise(double value, int largest) {
+static int32_t quantise(double value, int32_t largest) {
     double size = value < 0 ? -value : value;
-    int whole = largest;
+    int32_t whole = largest;
     if (size < largest) {
         double fraction;
-        whole = (int)size;
+        whole = (int32_t)size;
         fraction = size - whole;
         if (fraction > 0.5 || (fraction >= 0.5 && whole % 2)) whole++;
     }
-    return (int8_t)(value < 0 ? -whole : whole);
+    return value < 0 ? -whole : whole;
+}
+
+/* log2(1 + |value|) with the value's sign, as a straight line between powers of two. In these
+ * functions, volatile rounds each step to a double, so that none is fused with the next. */
+static double compress(double value) {
+    const uint64_t one = (uint64_t)1023 << 52, fraction = ((uint64_t)1 << 52) - 1;
+    volatile double size = 1 + (value < 0 ? -value : value);
+    uint64_t bits = magnitude_bits(size) >> 1, mantissa = one | (bits & fraction);
+    double line;
+    memcpy(&line, &mantissa, sizeof line);
+    size = line + ((int)(bits >> 52) - 1024);
+    return value < 0 ? -size : size;
+}
+
+static double scale_feature(const ni1000_model_data *model, uint32_t at, double feature) {
+    volatile double value = feature;
+    if (model->squeeze && magnitude_bits(model->squeeze[at])) {
+        value = value - model->centre[at];
+        value = value * model->squeeze[at];
+        value = compress(value);
+    }
+    value = value - model->offset[at];
+    value = value * model->scale[at];
+    return value;
+}
+
+static int8_t mix(const ni1000_mixture *mixture, const int32_t *fine, int32_t largest) {
+    /* Counted from the lowest input, as C leaves the shift of a negative number to the compiler. */
+    int32_t total = mixture->bias + (largest << mixture->shift);
+    int n;
+    for (n = 0; n < NI1000_MIXTURE_TERMS; n++) {
+        int term = mixture->terms[n];
+        if (term) total += term > 0 ? fine[term - 1] : -fine[-term - 1];
+    }
+    total = total < 0 ? 0 : total >> mixture->shift;
+    return (int8_t)(total > 2 * largest ? largest : total - largest);
 }
 
 int ni1000_scale(const ni1000_model_data *model, const double *features, int8_t *vector) {
+    const int32_t one = 1 << NI1000_MIXTURE_FRACTION, largest = model->largest;
+    int32_t fine[NI1000_MIXTURE_MAX_INPUTS];
     uint32_t at;
-    for (at = 0; at < model->inputs; at++)
+    for (at = 0; at < model->features; at++)
         if (magnitude_bits(features[at]) > magnitude_bits(NI1000_LARGEST_FEATURE))
             return NI1000_ERROR_ARGUMENT;
-    for (at = 0; at < model->inputs; at++) {
-        /* volatile rounds each step to a double, so that none is fused with the next. */
-        volatile double centred = features[at] - model->offset[at];
-        volatile double scaled = centred * model->scale[at];
-        vector[at] = quantise(scaled, model->largest);
+    for (at = 0; at < model->features; at++) {
+        double scaled = scale_feature(model, at, features[at]);
+        vector[at] = (int8_t)quantise(scaled, largest);
+        if (model->inputs > model->features)
+            fine[at] = quantise(scaled * one, NI1000_MIXTURE_REACH * largest * one);
     }
+    for (; at < model->inputs; at++)
+        vector[at] = mix(&model->mixtures[at - model->features], fine, largest);
     return 0;
 }
 

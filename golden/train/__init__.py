@@ -1,5 +1,5 @@
 """Quantisation-aware training."""
 
-from ni1000.golden.train.recipe import train
+from ni1000.golden.train.training import train
 
 __all__ = ["train"]

@@ -52,10 +52,8 @@ def descend(
 ) -> Round:
     """The round with the lowest hold-out loss."""
     parameters, hold_out = network.initialise(rng), course.hold_out
-    optimiser, batches = Adam(parameters), _batches(network, course.augmented, rng)
-    rates = dict.fromkeys(parameters, RATE * network.pace)
-    rates["direction"] *= DIRECTION_SHARE
-    rates["output_weights"] *= min(1, math.sqrt(10 / network.shape.neurons))
+    optimiser, batch = Adam(parameters), batches(network, course.augmented, rng)
+    rates = first_rates(network, parameters)
     steps = int(np.clip(course.real // BATCH, *ROUND_STEPS))
     best, recent_loss, waited, stalls = None, np.inf, 0, 0
 
@@ -63,7 +61,7 @@ def descend(
         # The mean over a round is much steadier than the round's last step.
         total = {name: np.zeros_like(values) for name, values in parameters.items()}
         for _ in range(steps):
-            optimiser.step(parameters, network.gradients(parameters, *next(batches)), rates)
+            optimiser.step(parameters, network.gradients(parameters, *next(batch)), rates)
             for name, values in parameters.items():
                 total[name] += values
         mean: Parameters = {name: values / steps for name, values in total.items()}
@@ -81,15 +79,22 @@ def descend(
                 break
             rates = {name: rate / 2 for name, rate in rates.items()}
             if stalls == AUGMENTED_STALLS:
-                batches = _batches(network, course.augmented[: course.real], rng)
+                batch = batches(network, course.augmented[: course.real], rng)
     assert best is not None
     return best
 
 
-def _batches(
-    network: Network, training: Vectors, rng: np.random.Generator
+def first_rates(network: Network, parameters: Parameters) -> dict[str, float]:
+    rates = dict.fromkeys(parameters, RATE * network.pace)
+    rates["direction"] *= DIRECTION_SHARE
+    rates["output_weights"] *= min(1, math.sqrt(10 / network.shape.neurons))
+    return rates
+
+
+def batches(
+    network: Network, training: Vectors, rng: np.random.Generator, shares: Floats | None = None
 ) -> Iterator[tuple[Floats, Integers]]:
-    """Noisy inputs with their classes, epoch after epoch."""
+    """Noisy inputs with their classes, epoch after epoch. ``shares`` scales each one's noise."""
     # Fresh noise would take longer than the rest of a small net's step, so it is cut from a strip.
     strip = rng.standard_normal(NOISE_OFFSETS + 2 * BATCH * network.shape.inputs, np.float32)
     strip *= network.noise * network.sigma
@@ -98,4 +103,5 @@ def _batches(
         for rows in np.array_split(order, max(1, len(order) // BATCH)):
             x = training.x[rows]
             noise = strip[rng.integers(NOISE_OFFSETS) :][: x.size].reshape(x.shape)
+            noise = noise if shares is None else noise * shares
             yield network.limit(x + noise), training.truth[rows]

@@ -14,6 +14,7 @@ from ni1000.golden.train.augment import Augmentation
 from ni1000.golden.train.descent import Course
 from ni1000.golden.train.network import Network
 from ni1000.golden.train.scaling import fit_front_end
+from ni1000.golden.train.table_scaling import fit_table, widen
 from ni1000.golden.train.vectors import Vectors, choose_hold_out
 from ni1000.spec.formats import Integers
 from ni1000.spec.image import Shape
@@ -50,17 +51,40 @@ class Examples:
         return Course(augmented, len(self.training), Vectors(real, self.truth)[self.hold_out])
 
 
+def is_table(name: str, sample_shape: tuple[int, ...]) -> bool:
+    """Whether the features of this ``name`` are a row of values, not an image's."""
+    return name == "raw" and sum(size > 1 for size in sample_shape) < 2
+
+
 def prepare(
-    samples: NDArray[Any], truth: Integers, name: str, shape: Shape, rng: np.random.Generator
+    samples: NDArray[Any],
+    truth: Integers,
+    name: str,
+    shape: Shape,
+    rng: np.random.Generator,
+    validation: int = 0,
 ) -> Examples:
-    """Cut the hold-out, compute the features of this ``name``, and scale them."""
-    held, learns = choose_hold_out(truth, rng), shape.kind.has_prototypes
+    """Cut the hold-out, compute the features of this ``name``, and scale them.
+
+    ``validation`` makes that many of the last samples the hold-out, and keeps them from the scales.
+    """
+    learns, sample_shape = shape.kind.has_prototypes, samples.shape[1:]
+    if validation:
+        held = np.arange(len(truth)) >= len(truth) - validation
+    else:
+        held = choose_hold_out(truth, rng)
     if not (held.any() or learns):
         raise ValueError("every class has only one sample, so none can be held out")
     values = np.concatenate(list(feature_blocks(name, samples)))
-    scaled_by = values if learns else values[~held]
+    if is_table(name, sample_shape):
+        known = values[: len(truth) - validation], truth[: len(truth) - validation]
+        front_end = fit_table(*known, sample_shape, shape.bits, learns)
+        front_end = widen(front_end, *known, shape.inputs, shape.bits, rng)
+    else:
+        scaled_by = values if learns and not validation else values[~held]
+        front_end = fit_front_end(scaled_by, name, sample_shape, shape.bits, learns)
     return Examples(
-        front_end=fit_front_end(scaled_by, name, samples.shape[1:], shape.bits, learns),
+        front_end=front_end,
         samples=samples,
         values=values,
         truth=truth,

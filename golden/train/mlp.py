@@ -73,15 +73,23 @@ def fit_member(
 
 def to_image(network: Network, members: Sequence[Parameters], hold_out: Vectors) -> MlpImage:
     """The members as one net in integers, with the threshold that suits the hold-out."""
+    image = fold(network, members, hold_out)
+    answers = answer_stages(image, hold_out.x)
+    margins = answers["margin"] / sum_unit(image)
+    return rejecting(image, break_even_margin(margins, answers["class"] == hold_out.truth))
+
+
+def fold(network: Network, members: Sequence[Parameters], usual: Vectors) -> MlpImage:
+    """The members as one net in integers, which rejects nothing."""
     net = average([network.realise(member) for member in members])
     # Cross-entropy leaves the sums' common level free: put the usual winner above one half.
-    sums = np.mean([network.sums(member, hold_out.x) for member in members], axis=0)
+    sums = np.mean([network.sums(member, usual.x) for member in members], axis=0)
     level = np.median(np.sort(sums, axis=1)[:, -2:].mean(axis=1))
-    image = quantise(replace(net, output_bias=net.output_bias - level), network.shape.bits)
-    answers = answer_stages(image, hold_out.x)
-    one = sum_unit(image)
-    margin = break_even_margin(answers["margin"] / one, answers["class"] == hold_out.truth)
-    return replace(image, threshold=min(round(margin * one), MARGIN.max))
+    return quantise(replace(net, output_bias=net.output_bias - level), network.shape.bits)
+
+
+def rejecting(image: MlpImage, margin: float) -> MlpImage:
+    return replace(image, threshold=min(round(margin * sum_unit(image)), MARGIN.max))
 
 
 def _show(task: str, step: Progress) -> Callable[[Round], None]:

@@ -45,7 +45,7 @@ class Network:
     def encode(self, front_end: FrontEnd, values: Floats) -> Integers | Floats:
         if self.rounded:
             return front_end.quantise(values, self.shape.bits)
-        return ((values - front_end.offset) * front_end.scale).astype(np.float32)
+        return front_end.scaled(values).astype(np.float32)
 
     def limit(self, values: Floats) -> Floats:
         """The nearest values that the core can hold. ``values`` may be overwritten."""

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from ni1000.spec.formats import Integers
 
 HOLD_OUT = 0.1
+FOLDS = 5
+ENOUGH_HELD = 600  # samples, to choose between trials
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,16 @@ def choose_hold_out(truth: Integers, rng: np.random.Generator) -> NDArray[np.boo
         size = min(max(1, round(HOLD_OUT * len(members))), len(members) - 1)
         held[rng.choice(members, size, replace=False)] = True
     return held
+
+
+def choose_folds(truth: Integers, rng: np.random.Generator) -> list[NDArray[np.bool_]]:
+    """Masks of different fifths of each class, until enough are held out.
+
+    None holds a class's only sample.
+    """
+    order = np.lexsort((rng.random(len(truth)), truth))
+    order = order[np.bincount(truth)[truth[order]] > 1]
+    fold = np.full(len(truth), -1)
+    fold[order] = np.arange(len(order)) % FOLDS
+    folds = min(-(-ENOUGH_HELD * FOLDS // len(truth)), FOLDS, len(order))
+    return [fold == number for number in range(folds)]

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ni1000.cli import commands
+from ni1000.cli.commands import COMMANDS
 from ni1000.cli.output import Exit
 from ni1000.cli.parser import make_parser
 from ni1000.cosim.errors import SimulationFailed, ToolError
@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        status = getattr(commands, f"run_{arguments.command.replace('-', '_')}")(arguments)
+        status = COMMANDS[arguments.command](arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` has
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

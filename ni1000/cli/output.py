@@ -6,7 +6,7 @@ from typing import Any
 
 from ni1000.golden.labels import one_line
 
-FRACTIONS = ("accuracy", "rejected", "unknown")
+FRACTIONS = ("accuracy", "rejected", "unknown", "clipped")
 
 
 class Exit(IntEnum):
@@ -23,11 +23,16 @@ def report(results: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(results))
         return
-    shown = {name: value for name, value in results.items() if value is not None}
-    width = max(map(len, shown))
-    for name, value in shown.items():
-        if isinstance(value, float):
-            value = f"{value:.2%}" if name.endswith(FRACTIONS) else f"{value:.2f}"
-        elif isinstance(value, tuple):
-            value = ", ".join(value)
-        print(f"{name.replace('_', ' '):{width}}  {one_line(str(value))}")
+    lines = []
+    for name, value in results.items():
+        title = name.replace("_", " ")
+        if isinstance(value, dict):  # of shares, by the user's own names
+            shares = {key: "no samples" if v is None else f"{v:.2%}" for key, v in value.items()}
+            lines += [(title, "")] * bool(shares) + [(f"  {k}", v) for k, v in shares.items()]
+        elif isinstance(value, float):
+            lines.append((title, f"{value:.2%}" if name.endswith(FRACTIONS) else f"{value:.2f}"))
+        elif value is not None:
+            lines.append((title, ", ".join(value) if isinstance(value, tuple) else str(value)))
+    width = max(len(one_line(title)) for title, _ in lines)
+    for title, text in lines:
+        print(f"{one_line(title):{width}}  {one_line(text)}".rstrip())

@@ -54,6 +54,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     _data(parser)
     _output(parser, "MODEL", "the model file to write", required=True)
+    add("--validation", type=Path, metavar="DATA", help="the hold-out (default: cut from DATA)")
     add(
         "--kind",
         type=str.lower,
@@ -67,6 +68,12 @@ def _train(parser: argparse.ArgumentParser) -> None:
         type=int,
         metavar="K",
         help="average K MLPs of N units each, which the core runs as one (default: 1)",
+    )
+    add(
+        "--inputs",
+        type=int,
+        metavar="N",
+        help="widen a table to this many of an MLP's inputs (default: its columns, at least 64)",
     )
     add(
         "--augment",
@@ -120,6 +127,7 @@ def _threshold(parser: argparse.ArgumentParser) -> None:
         metavar="FRACTION",
         help="with --data, choose the one that rejects this share of them instead",
     )
+    _table(parser)
     _output(parser, "MODEL", "the model file to write, which may be the same one", required=True)
 
 
@@ -220,6 +228,7 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
         "--untraced", action="store_true", help="compare only classes and verdicts, which is faster"
     )
     add("--waves", type=_new_file, metavar="FILE.vcd", help="save waveforms")
+    add("--report", type=_new_file, metavar="FILE.html", help="write a page on the run")
 
 
 def _paper(parser: argparse.ArgumentParser) -> None:
@@ -268,7 +277,34 @@ def _model(parser: argparse.ArgumentParser) -> None:
 
 def _data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "data", type=Path, metavar="DATA", help="an .npz file with samples x and labels y"
+        "data",
+        type=Path,
+        metavar="DATA",
+        help="a CSV, TSV, .npz or IDX file, or folders of images",
+    )
+    _table(parser)
+
+
+def _table(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("tables", "COLUMN is a name, or a position from 1").add_argument
+    add("--label", metavar="COLUMN", help="the labels (default: the last, or the model's)")
+    add(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="leave this out, such as a time or an identifier; may be repeated",
+    )
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row holds names (default: from its contents)",
+    )
+    add(
+        "--decimal",
+        type=str.lower,
+        choices=["point", "comma"],
+        help="the decimal mark (default: from the contents)",
     )
 
 

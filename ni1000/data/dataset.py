@@ -1,83 +1,70 @@
-"""Data files: an ``.npz`` archive with the samples in ``x`` and any labels in ``y``."""
+"""Reading a data file or folder of any kind. docs/data.md describes them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.golden.files import read_npz
+from ni1000.data import idx
+from ni1000.data.archive import is_archive, read_archive
+from ni1000.data.reading import Dataset, Reading
+from ni1000.data.source import about, unpacked
 from ni1000.golden.front_end import as_samples
-from ni1000.golden.labels import index_labels
+from ni1000.golden.labels import from_text, index_labels
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    samples: NDArray[Any]
-    labels: NDArray[Any] | None
+def read_dataset(path: Path, reading: Reading) -> Dataset:
+    """``ValueError`` names the file, and says what is wrong with it."""
+    if path.suffix.lower() in WORKBOOKS and path.is_file():
+        raise ValueError(f"{path} is a workbook: save its sheet as CSV in UTF-8")
+    archive = read_archive(path, reading.labelled) if is_archive(path) else None
+    with about(path):
+        if archive:
+            data = Dataset(*archive)
+        elif path.is_dir():
+            data = _read_folder(path, reading)
+        elif idx.is_idx(contents := unpacked(path)):
+            data = Dataset(idx.parse_images(contents), _idx_labels(path, reading.labelled))
+        else:
+            from ni1000.data.table import read_table  # pandas is slow to import
 
-
-@contextmanager
-def about(path: Path) -> Iterator[None]:
-    """Name a file in any complaint about what was in it."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
-
-
-def read_dataset(path: Path) -> Dataset:
-    """The samples, and the labels if the file has them."""
-    return _read(path, labelled=False)
+            return read_table(contents, reading)
+        if reading.sample_shape is None and (reading.label or reading.ignore):
+            raise ValueError("it is not a table, so has no columns for --label or --ignore")
+        samples = as_samples(data.samples)
+        if not len(samples):
+            raise ValueError("there are no samples")
+        if data.labels is not None:
+            index_labels(data.labels, len(samples))
+    return Dataset(samples, data.labels, files=data.files)
 
 
 def read_labelled(path: Path) -> tuple[NDArray[Any], NDArray[Any]]:
-    data = _read(path, labelled=True)
-    assert data.labels is not None
-    return data.samples, data.labels
+    return read_dataset(path, Reading(labelled=True)).pair
 
 
-def read_samples(path: Path) -> NDArray[Any]:
-    """The samples alone. Labels may be missing or unfinished."""
-    arrays = read_npz(path, only=("x", "X"))
-    with about(path):
-        return _samples(arrays)
+def _idx_labels(path: Path, labelled: bool | None) -> NDArray[np.uint8] | None:
+    beside = None if labelled is False else idx.labels_beside(path)
+    if beside is None and labelled:
+        raise ValueError(
+            "there are no labels beside it: those of NAME-images-idx3-ubyte must be in "
+            "NAME-labels-idx1-ubyte, gzipped or not"
+        )
+    return None if beside is None else idx.read_idx(beside, 1)
 
 
-def _read(path: Path, labelled: bool) -> Dataset:
-    arrays = read_npz(path, only=("x", "X", "y", "Y"))
-    with about(path):
-        samples, labels = _samples(arrays), _find(arrays, "y")
-        if labels is not None:
-            index_labels(labels, len(samples))
-        elif labelled:
-            raise _missing(arrays, "y", "labels")
-    return Dataset(samples, labels)
+def _read_folder(folder: Path, reading: Reading) -> Dataset:
+    from ni1000.data import images
 
-
-def _samples(arrays: dict[str, NDArray[Any]]) -> NDArray[Any]:
-    found = _find(arrays, "x")
-    if found is None:
-        raise _missing(arrays, "x", "samples")
-    samples = as_samples(found)
-    if not len(samples):
-        raise ValueError("there are no samples")
-    return samples
-
-
-def _find(arrays: dict[str, NDArray[Any]], name: str) -> NDArray[Any] | None:
-    if name in arrays and name.upper() in arrays:
-        raise ValueError(f"it has arrays named both '{name}' and '{name.upper()}': keep one")
-    return arrays.get(name, arrays.get(name.upper()))
-
-
-def _missing(arrays: dict[str, NDArray[Any]], name: str, what: str) -> ValueError:
-    if "format" in arrays and "class_names" in arrays:
-        return ValueError("this is a model file, not data")
-    found = ", ".join(map(repr, list(arrays)[:8])) or "nothing"
-    return ValueError(
-        f"it has no array '{name}' of {what}, only {found}; "
-        "save data with numpy.savez(file, x=samples, y=labels)"
-    )
+    if reading.sample_shape is not None and len(reading.sample_shape) != 2:
+        raise ValueError("it is a folder, but the model was not trained on grey images")
+    files = images.find_images(folder)
+    labels = None if reading.labelled is False else images.folder_labels(files)
+    if labels is None and reading.labelled:
+        raise ValueError("its images have no labels: put each class in a folder of its name")
+    samples = images.read_images(folder, files, reading.sample_shape)
+    names = None if labels is None else from_text(labels)
+    return Dataset(samples, names, files=tuple(path.as_posix() for path in files))

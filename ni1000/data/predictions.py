@@ -3,7 +3,10 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
+from typing import Any
 
+from ni1000.golden.labels import one_line
 from ni1000.golden.model import Answers
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import Verdict
@@ -11,29 +14,33 @@ from ni1000.spec.packets import Verdict
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
-def to_rows(answers: Answers) -> list[dict[str, str | int]]:
-    name, details = _detail(answers)
-    columns = (answers.labels.tolist(), answers.verdicts.tolist(), details.tolist())
-    return [
-        {"label": label, "verdict": Verdict(verdict).name.lower(), name: detail}
-        for label, verdict, detail in zip(*columns, strict=True)
-    ]
+def to_rows(answers: Answers, files: Sequence[str] = ()) -> list[dict[str, str | int]]:
+    columns = _columns(answers, files)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def to_csv(answers: Answers) -> str:
+def to_csv(answers: Answers, files: Sequence[str] = ()) -> str:
     """A header, then one row a sample."""
-    text = io.StringIO()
+    text, columns = io.StringIO(), _columns(answers, files)
+    safe = {value: _as_text(value) for value in {*columns["label"], *columns.get("file", ())}}
+    for name in {"label", "file"} & columns.keys():
+        columns[name] = [safe[value] for value in columns[name]]
     # Python 3.11's csv quotes only the line breaks that it writes itself.
-    has_return = "\r" in "".join(set(answers.labels))
-    writer = csv.DictWriter(
-        text,
-        ["label", "verdict", _detail(answers)[0]],
-        lineterminator="\n",
-        quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
-    )
-    writer.writeheader()
-    writer.writerows(row | {"label": _as_text(str(row["label"]))} for row in to_rows(answers))
+    quoting = csv.QUOTE_NONNUMERIC if "\r" in "".join(safe) else csv.QUOTE_MINIMAL
+    writer = csv.writer(text, lineterminator="\n", quoting=quoting)
+    writer.writerow(columns)
+    writer.writerows(zip(*columns.values(), strict=True))
     return text.getvalue()
+
+
+def _columns(answers: Answers, files: Sequence[str]) -> dict[str, list[Any]]:
+    name, details = _detail(answers)
+    verdicts = {verdict.value: verdict.name.lower() for verdict in Verdict}
+    return {
+        "label": answers.labels.tolist(),
+        "verdict": [verdicts[verdict] for verdict in answers.verdicts.tolist()],
+        name: details.tolist(),
+    } | ({"file": list(map(one_line, files))} if files else {})
 
 
 def _detail(answers: Answers) -> tuple[str, Integers]:

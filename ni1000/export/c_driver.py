@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum, IntFlag
 
 from ni1000.export.text import quoted, render
+from ni1000.golden import mixtures
 from ni1000.golden.front_end import LARGEST_SAMPLE_VALUE
 from ni1000.golden.model import Model
 from ni1000.spec import image, packets, prototype_image, registers
@@ -44,6 +45,10 @@ def driver_files() -> dict[str, str]:
             "MAX_NEIGHBOURS": image.MAX_NEIGHBOURS,
             "NO_CLASS": f"({packets.NONE})",
             "LARGEST_FEATURE": LARGEST_SAMPLE_VALUE.hex(),
+            **{
+                f"MIXTURE_{name}": getattr(mixtures, name)
+                for name in ("TERMS", "FRACTION", "REACH", "MAX_INPUTS")
+            },
             "SHAPE_WORDS": image.SHAPE_WORDS,
             "PROTOTYPE_HEAD_WORDS": prototype_image.HEAD_WORDS,
             "PROTOTYPE_RECORD_WORDS": prototype_image.RECORD_WORDS,
@@ -58,6 +63,7 @@ def driver_files() -> dict[str, str]:
 
 def model_files(model: Model, name: str) -> dict[str, str]:
     shape, front_end = model.image.shape, model.front_end
+    mixed, compresses = front_end.mixtures, bool(front_end.squeeze.any())
     values = {
         "name": name,
         "model": model,
@@ -65,8 +71,11 @@ def model_files(model: Model, name: str) -> dict[str, str]:
         "largest": largest_value(shape.bits),
         "image": [f"{word:#010x}u" for word in from_bytes(model.image.encode())],
         # In hexadecimal, which every compiler reads exactly.
-        "offset": [float(value).hex() for value in front_end.offset],
-        "scale": [float(value).hex() for value in front_end.scale],
+        "scaling": {
+            part: [float(value).hex() for value in getattr(front_end, part)]
+            for part in ("offset", "scale", *(("centre", "squeeze") * compresses))
+        },
+        "mixtures": list(zip(mixed.bias, mixed.terms.tolist(), mixed.shift, strict=True)),
     }
     return {f"{name}_model.{end}": render(f"model.{end}.jinja", **values) for end in "hc"}
 

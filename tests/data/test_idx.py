@@ -5,7 +5,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from ni1000.data.idx import MAX_BYTES, read_idx
+from ni1000.data.idx import read_idx
+from ni1000.golden.files import MAX_BYTES
 
 
 def header(*shape):

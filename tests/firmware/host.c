@@ -88,8 +88,8 @@ int main(void) {
             if (show(ni1000_save(&core, image, (size_t)number(), &words)))
                 for (n = 0; n < words; n++) printf(" %lu", (unsigned long)image[n]);
         } else if (IS("scale")) {
-            double features[NI1000_MODEL_INPUTS];
-            for (n = 0; n < model->inputs; n++) features[n] = number();
+            double features[NI1000_MODEL_FEATURES];
+            for (n = 0; n < model->features; n++) features[n] = number();
             if (show(ni1000_scale(model, features, vector)))
                 for (n = 0; n < model->inputs; n++) printf(" %d", vector[n]);
         } else if (IS("poke")) {

@@ -20,8 +20,8 @@ from ni1000.golden.train.augment import Augmentation
 from ni1000.golden.train.descent import Course
 from ni1000.golden.train.examples import Examples, prepare
 from ni1000.golden.train.network import NOISE_SIGMAS, Network, Parameters, cross_entropy
-from ni1000.golden.train.recipe import train
 from ni1000.golden.train.rejection import break_even_margin
+from ni1000.golden.train.training import train
 from ni1000.golden.train.vectors import Vectors
 from ni1000.spec.formats import DEFAULT_BITS, Integers
 from ni1000.spec.image import Shape

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.data.dataset import about, read_labelled
+from ni1000.data.dataset import read_labelled
+from ni1000.data.source import about
 from ni1000.golden.labels import class_indices, index_labels
 from ni1000.spec.formats import Integers
 from ni1000.spec.image import MIN_CLASSES

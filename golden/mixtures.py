@@ -1,0 +1,61 @@
+"""Further inputs for a narrow table, made from its columns by adding and shifting.
+
+These are part of the model file's format: a change here needs a new format version.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ni1000.golden.float_mlp import Floats
+from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.image import check_field
+
+TERMS = 4
+MAX_INPUTS = 128  # of a model with mixtures: the C driver keeps its columns on the stack
+FRACTION = 8  # the bits that a column keeps below one step of an input
+REACH = 8  # and its range, in units of the largest input
+MAX_SHIFT = 15
+MAX_BIAS = 1 << 24
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mixtures:
+    """Each is ``clip((bias + its terms) >> shift)``.
+
+    A term of ``n`` adds the n-th column, counted from 1, ``-n`` subtracts it, and 0 does nothing.
+    """
+
+    terms: Integers = field(default_factory=lambda: np.zeros((0, TERMS), np.int64))
+    bias: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    shift: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def check(self, columns: int) -> None:
+        check_field("mixture_terms", self.terms, (len(self), TERMS), -columns, columns)
+        check_field("mixture_bias", self.bias, (len(self),), -MAX_BIAS, MAX_BIAS)
+        check_field("mixture_shift", self.shift, (len(self),), 0, MAX_SHIFT)
+        if len(self) and columns + len(self) > MAX_INPUTS:
+            raise ValueError(f"a model with mixtures has at most {MAX_INPUTS} inputs")
+
+    def unrounded(self, scaled: Floats, bits: int) -> Floats:
+        """What the inputs would be with no rounding or clipping of their own."""
+        # Rounding down takes off half a step, on average.
+        return (totals(scaled, self.terms, bits) + self.bias) / 2.0**self.shift - 0.5
+
+    def apply(self, scaled: Floats, bits: int) -> Integers:
+        limit = largest_value(bits)
+        mixed = (totals(scaled, self.terms, bits) + self.bias) >> self.shift.astype(np.int64)
+        return np.clip(mixed, -limit, limit).astype(np.int8)
+
+
+def totals(scaled: Floats, terms: Integers, bits: int) -> Integers:
+    """The sum of each row of ``terms``, from columns that are scaled but not yet rounded."""
+    limit = REACH * largest_value(bits)
+    fine = np.rint(np.clip(scaled, -limit, limit) * (1 << FRACTION)).astype(np.int32)
+    terms = terms.astype(np.int32)
+    return sum(
+        (fine[:, np.abs(term) - 1] * np.sign(term) for term in terms.T), np.zeros(1, np.int64)
+    )

@@ -1,0 +1,17 @@
+"""The subcommands. Slow imports wait until a command needs them."""
+
+from ni1000.cli.commands import hardware, models, simulation, studies
+
+COMMANDS = {
+    "demo": simulation.run_demo,
+    "train": models.run_train,
+    "threshold": models.run_threshold,
+    "eval": models.run_eval,
+    "predict": models.run_predict,
+    "verilog": hardware.run_verilog,
+    "build": hardware.run_build,
+    "cosim": simulation.run_cosim,
+    "paper": studies.run_paper,
+    "paper-data": studies.run_paper_data,
+    "bench": studies.run_bench,
+}

@@ -1,0 +1,78 @@
+"""The commands that generate and build the core."""
+
+import logging
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from ni1000.cli.files import check_outputs
+from ni1000.cli.output import Exit, report
+from ni1000.flow.targets import BOARDS, choose_device
+from ni1000.golden.model import Model
+from ni1000.golden.model_file import load_model
+from ni1000.spec.config import Config
+from ni1000.spec.presets import choose_config
+
+log = logging.getLogger(__name__)
+
+
+def run_verilog(arguments: Namespace) -> Exit:
+    from ni1000.export.package import write_package
+
+    config, model = _core(arguments)
+    paths = write_package(
+        config,
+        arguments.output,
+        name=arguments.name,
+        window=arguments.window,
+        model=model,
+        check=lambda paths: check_outputs(paths, [arguments.model, Path(arguments.preset)]),
+    )
+    files = tuple(path.name for path in paths)
+    report({"verilog": str(paths[0]), "files": files, **asdict(config)}, arguments.json)
+    return Exit.DONE
+
+
+def run_build(arguments: Namespace) -> Exit:
+    from ni1000.flow import build
+
+    given = {"clock_mhz": arguments.clock, "baud": arguments.baud, "seed": arguments.seed}
+    given["soft_registers"] = arguments.soft_registers
+    options = {name: value for name, value in given.items() if value is not None}
+    if options and not arguments.board:
+        names = "--clock, --baud, --seed and --soft-registers"
+        raise ValueError(f"{names} shape a bitstream, so they need --board")
+    config, model = _core(arguments)
+    device = choose_device(arguments.preset, arguments.board, arguments.device)
+    is_least = arguments.preset.lower() == "fit" and not arguments.board
+    goal = arguments.optimise or ("area" if is_least else "speed")
+    device = device.for_area() if goal == "area" else device
+    if arguments.board:
+        board = BOARDS[arguments.board]
+        built = build.build_board(config, board, device, arguments.output, model=model, **options)
+    else:
+        built = build.build_core(
+            config, device, arguments.output, window=arguments.window, model=model
+        )
+    path = built.critical_path
+    results = {
+        "device": device.title,
+        "stage": "routed" if arguments.board else "synthesised",
+        "optimised_for": goal,
+        **asdict(built.area),
+        "clock_mhz": built.clock_mhz,
+        "fmax_mhz": built.fmax_mhz,
+        "critical_path": path and (asdict(path) if arguments.json else str(path)),
+        "bitstream": built.bitstream and str(built.bitstream),
+        "netlist": built.netlist and str(built.netlist),
+    }
+    report(results, arguments.json)
+    if arguments.board and not built.bitstream:
+        log.error("Timing is missed, so no bitstream was written: try a lower --clock")
+        return Exit.CORE_FAILED
+    return Exit.DONE
+
+
+def _core(arguments: Namespace) -> tuple[Config, Model | None]:
+    model = load_model(arguments.model) if arguments.model else None
+    return choose_config(arguments.preset, model.image.shape if model else None), model

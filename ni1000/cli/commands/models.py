@@ -1,0 +1,125 @@
+"""The commands that make and use a model."""
+
+import logging
+import sys
+from argparse import Namespace
+from dataclasses import asdict, fields, replace
+
+import numpy as np
+
+from ni1000.cli.files import check_outputs, read
+from ni1000.cli.output import Exit, report
+from ni1000.data.predictions import to_csv, to_rows
+from ni1000.data.source import about
+from ni1000.firmware.remote import classify_on_board
+from ni1000.golden.files import write_atomically
+from ni1000.golden.kinds import mlp_of
+from ni1000.golden.metrics import (
+    choose_threshold,
+    clipped_shares,
+    measure,
+    recalls,
+    true_classes,
+    worst,
+)
+from ni1000.golden.model_file import load_model, save_model
+from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, explain_misfit
+from ni1000.spec.serial import DEFAULT_BAUD
+
+log = logging.getLogger(__name__)
+
+MOST_CLIPPED = 3
+
+
+def run_train(arguments: Namespace) -> Exit:
+    from ni1000.golden.train.recipe import Recipe
+    from ni1000.golden.train.training import train_and_score
+
+    check_outputs([arguments.output], [arguments.data, arguments.validation])
+    recipe = Recipe(**{field.name: getattr(arguments, field.name) for field in fields(Recipe)})
+    data = read(arguments.data, arguments, None, labelled=True)
+    validation = arguments.validation and read(arguments.validation, arguments, data, True).pair
+    trained = train_and_score(*data.pair, recipe, progress=True, validation=validation)
+    model, hold_out = replace(trained.model, columns=data.columns), trained.hold_out
+    save_model(model, arguments.output)
+    shape = model.image.shape
+    if reason := explain_misfit(PRESETS[DEFAULT_PRESET], shape):
+        log.warning("Note: this does not fit the default core, '%s': %s", DEFAULT_PRESET, reason)
+    results = {
+        "model": str(arguments.output),
+        "kind": model.kind,
+        "samples": len(data.samples),
+        "label": data.columns.label or None,
+        "features": model.front_end.width,
+        **{size: getattr(shape, size) for size in ("bits", "inputs", "neurons", "classes")},
+        "members": None if shape.kind.has_prototypes else recipe.members,
+        "augmentation": trained.augmentation and str(trained.augmentation),
+        "threshold": model.threshold,
+        "neighbours": shape.neighbours or None,
+        "max_radius": getattr(model.image, "max_radius", None),
+        "hold_out_samples": hold_out.samples if hold_out else 0,
+        "hold_out_accuracy": hold_out and hold_out.accuracy,
+        "hold_out_rejected": hold_out and hold_out.rejected,
+        "hold_out_fom": hold_out and hold_out.fom,
+    }
+    report(results, arguments.json)
+    return Exit.DONE
+
+
+def run_threshold(arguments: Namespace) -> Exit:
+    if arguments.reject is not None and not arguments.data:
+        raise ValueError("--reject is a share of some samples, so it needs --data")
+    check_outputs([arguments.output], [arguments.data])
+    model, threshold = load_model(arguments.model), arguments.set
+    with about(arguments.model):
+        mlp_of(model.image)
+    if arguments.data:
+        data = read(arguments.data, arguments, model, labelled=arguments.reject is None)
+        with about(arguments.data):
+            threshold = choose_threshold(model, data.samples, data.labels, arguments.reject)
+    save_model(model.with_threshold(threshold), arguments.output)
+    results = {"model": str(arguments.output), "threshold": threshold, "previous": model.threshold}
+    report(results, arguments.json)
+    return Exit.DONE
+
+
+def run_eval(arguments: Namespace) -> Exit:
+    model = load_model(arguments.model)
+    samples, labels = read(arguments.data, arguments, model, labelled=True).pair
+    with about(arguments.data):
+        answers, truth = model.classify(samples), true_classes(model, labels, len(samples))
+    results = asdict(measure(answers.classes, answers.verdicts, truth))
+    if unknown := results.pop("unknown_labels"):
+        log.warning("Note: %d samples are of classes that the model lacks, so are wrong", unknown)
+    clipped = clipped_shares(model, samples)
+    results |= {
+        "recall": recalls(answers.classes, truth, model.class_names),
+        "clipped": float(np.mean(list(clipped.values()))),
+        "most_clipped": worst(clipped, MOST_CLIPPED),
+    }
+    report(results, arguments.json)
+    return Exit.DONE
+
+
+def run_predict(arguments: Namespace) -> Exit:
+    check_outputs([arguments.output], [arguments.model, arguments.data])
+    if arguments.baud is not None and arguments.port is None:
+        raise ValueError("--baud is the speed of a serial line, so it needs --port")
+    model = load_model(arguments.model)
+    data = read(arguments.data, arguments, model, labelled=False)
+    samples = data.samples
+    if arguments.port is None:
+        with about(arguments.data):
+            answers = model.classify(samples)
+    else:
+        with about(arguments.data):
+            model.encode(samples)  # so that bad data are refused before the board is touched
+        answers = classify_on_board(model, samples, arguments.port, arguments.baud or DEFAULT_BAUD)
+    if arguments.output:
+        with write_atomically(arguments.output) as file:
+            file.write(to_csv(answers, data.files).encode())
+    if arguments.json:
+        report({"samples": len(samples), "predictions": to_rows(answers, data.files)}, as_json=True)
+    elif not arguments.output:
+        sys.stdout.write(to_csv(answers, data.files))
+    return Exit.DONE

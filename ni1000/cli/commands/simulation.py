@@ -1,0 +1,133 @@
+"""The commands that co-simulate."""
+
+import logging
+from argparse import Namespace
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ni1000.cli.files import check_outputs, read
+from ni1000.cli.output import Exit, report
+from ni1000.data.source import about
+from ni1000.golden.kinds import prototypes_of
+from ni1000.golden.metrics import (
+    true_classes,
+)
+from ni1000.golden.model import Model
+from ni1000.golden.model_file import load_model, save_model
+from ni1000.spec.presets import DEFAULT_PRESET, choose_config
+
+if TYPE_CHECKING:
+    from ni1000.cosim.bench.compare import Comparison
+    from ni1000.cosim.bench.teach import Course
+
+log = logging.getLogger(__name__)
+
+
+def run_demo(arguments: Namespace) -> Exit:
+    from ni1000 import demo
+
+    result = demo.run_demo(arguments.output, arguments.preset, arguments.sim)
+    accuracy = result.accuracy
+    files = {"model": str(result.model), "data": str(result.data), "verilog": str(result.verilog)}
+    others = {"float_accuracy": accuracy["float"], "integer_accuracy": accuracy["integer"]}
+    return _report_comparison(result.comparison, accuracy["rtl"], others | files, arguments.json)
+
+
+def run_cosim(arguments: Namespace) -> Exit:
+    from ni1000.cosim.cosimulate import cosimulate
+
+    if arguments.output and not arguments.learn:
+        raise ValueError("--output saves what the core has learned, so it needs --learn")
+    inputs = [arguments.model, arguments.data, arguments.learn, arguments.verilog]
+    check_outputs([arguments.output, arguments.trace, arguments.waves, arguments.report], inputs)
+    model = load_model(arguments.model)
+    data = read(arguments.data, arguments, model, labelled=None)
+    samples = data.samples[: arguments.limit]
+    course, taught = _read_course(arguments, model) if arguments.learn else (None, model)
+    with about(arguments.data):
+        x, truth = model.encode(samples), None
+        if data.labels is not None:
+            truth = true_classes(taught, data.labels, len(data.samples))[: len(x)]
+    # Only preset fit takes the size of all that is learned; in any other, the memory may fill.
+    preset, shape = arguments.preset or DEFAULT_PRESET, taught.image.shape
+    if preset.lower() != "fit":
+        shape = replace(shape, neurons=model.neurons)
+    comparison = cosimulate(
+        model,
+        x,
+        arguments.verilog or choose_config(preset, shape),
+        course=course,
+        built_in=arguments.built_in,
+        traced=not arguments.untraced,
+        simulator=arguments.sim,
+        stall=arguments.stall,
+        seed=arguments.seed,
+        trace=arguments.trace,
+        waves=arguments.waves,
+    )
+    accuracy = None if truth is None else float(np.mean(comparison.rtl["class"] == truth))
+    results = _report_learning(comparison, arguments.output)
+    if arguments.report:
+        from ni1000.report.page import write_report
+
+        setting = {
+            "Model": arguments.model,
+            "Data": arguments.data,
+            "Core": arguments.verilog or preset,
+            "Simulator": arguments.sim,
+            "Stalls": f"{arguments.stall:.0%} of cycles",
+        }
+        write_report(arguments.report, model, samples, truth, comparison, setting)
+        results["report"] = str(arguments.report)
+    return _report_comparison(comparison, accuracy, results, arguments.json)
+
+
+def _read_course(arguments: Namespace, model: Model) -> tuple["Course", Model]:
+    """The samples to learn, and what the model would become with no bound on its memory."""
+    from ni1000.cosim.bench.teach import Course
+
+    with about(arguments.model):
+        prototypes_of(model.image)
+    lessons = read(arguments.learn, arguments, model, labelled=True)
+    samples, labels = (array[: arguments.limit] for array in lessons.pair)
+    with about(arguments.learn):
+        return Course(samples, labels), model.learn(samples, labels)[0]
+
+
+def _report_learning(comparison: "Comparison", output: Path | None) -> dict[str, Any]:
+    if (learned := comparison.learned) is None:
+        return {}
+    if learned.refused:
+        log.warning("Note: the memory was full for %d of the samples", learned.refused)
+    if output and comparison.mismatches:
+        log.warning("Note: %s is not written, as the core differs from the model", output)
+    elif output:
+        save_model(learned.model, output)
+    return {
+        "learned_samples": learned.samples,
+        "committed": learned.committed,
+        "memory_full": learned.refused,
+        "neurons": learned.model.neurons,
+        "learn_cycles_per_sample": learned.cycles_per_sample,
+    }
+
+
+def _report_comparison(
+    comparison: "Comparison", accuracy: float | None, more: dict[str, Any], as_json: bool
+) -> Exit:
+    first = comparison.first_mismatch
+    results = {
+        "samples": len(comparison.rtl["class"]),
+        "mismatches": comparison.mismatches,
+        "first_mismatch": first and (asdict(first) if as_json else str(first)),
+        "cycles_per_sample": comparison.cycles_per_sample,
+        "latency_cycles": comparison.latency_cycles,
+        "accuracy" if as_json else "RTL_accuracy": accuracy,
+    }
+    report(results | more, as_json)
+    if first and as_json:
+        log.error("First mismatch: %s", first)
+    return Exit.CORE_FAILED if comparison.mismatches else Exit.DONE

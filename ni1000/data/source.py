@@ -1,0 +1,44 @@
+"""A data file's bytes, within the limit on its size."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ni1000.golden.files import MAX_BYTES, check_size
+
+BLOCK = 1 << 20
+GZIP = b"\x1f\x8b"
+
+
+@contextmanager
+def about(path: Path) -> Iterator[None]:
+    """Name a file in any complaint about what was in it."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def unpacked(path: Path) -> bytes:
+    """The contents of a plain or gzipped file, or of a pipe."""
+    check_size(path.stat().st_size)
+    blocks: list[bytes] = []
+    with path.open("rb") as file:
+        while block := file.read(BLOCK):
+            check_size(BLOCK * len(blocks) + len(block))
+            blocks.append(block)
+    contents = b"".join(blocks)
+    # The name proves nothing: a browser may unpack a download and keep its ".gz".
+    if not contents.startswith(GZIP):
+        return contents
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(contents)) as file:
+            # The size in the trailer may be false. Seeking unpacks without keeping anything.
+            check_size(file.seek(MAX_BYTES + 1))
+            file.seek(0)
+            return file.read()
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"it is damaged or cut short ({error})") from error

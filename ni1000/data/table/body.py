@@ -1,0 +1,171 @@
+"""Reading a table's rows. Every cell is read as text, so that a bad one can be named."""
+
+import io
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ni1000.data.reading import Dataset, Reading
+from ni1000.data.table import numbers
+from ni1000.data.table.head import VOTING_CELLS, Head, read_head
+from ni1000.data.table.roles import Roles, assign, title_of
+from ni1000.golden.float_mlp import Floats
+from ni1000.golden.front_end import LARGEST_SAMPLE_VALUE
+from ni1000.golden.labels import from_text, some
+from ni1000.spec.formats import Integers
+from ni1000.spec.image import MAX_CLASSES
+
+log = logging.getLogger(__name__)
+
+MAX_ROWS = 10_000_000
+MAX_CELLS = 250_000_000
+BLOCK_CELLS = 1 << 20
+
+Cells = NDArray[np.object_]
+
+
+def read_table(contents: bytes, reading: Reading) -> Dataset:
+    lines = max(contents.count(b"\n"), contents.count(b"\r"))
+    if lines > MAX_ROWS:
+        raise ValueError(f"it has {lines:,} lines, and the limit is {MAX_ROWS:,}")
+    text = _decode(contents)
+    head = read_head(text, reading)
+    if lines * head.span > MAX_CELLS:
+        raise ValueError(f"it has {lines * head.span:,} cells, and the limit is {MAX_CELLS:,}")
+    if not head.rows:
+        raise ValueError("there are no samples")
+    if head.titles:
+        log.warning("Note: skipping the title %s", some([" ".join(row) for row in head.titles]))
+    roles = assign(head, reading)
+    voters = (row[place] for row in head.rows for place in roles.features)
+    mark = reading.decimal or numbers.choose_mark(islice(voters, VOTING_CELLS), head.delimiter)
+    samples, labels, rows = [], [], []
+    for row_numbers, cells in _blocks(text, head, roles):
+        samples.append(_values(cells, row_numbers, head, roles, mark))
+        rows.append(row_numbers)
+        if roles.label is not None and reading.labelled is not False:
+            labels.append(cells[:, roles.label].copy())
+    names = None
+    if labels and roles.label is not None:
+        title = title_of(roles.label, head)
+        names = _labels(np.concatenate(labels), np.concatenate(rows), title, mark, reading)
+    return Dataset(np.concatenate(samples), names, roles.columns)
+
+
+def _decode(contents: bytes) -> str:
+    advice = "save it as CSV in UTF-8"
+    if b"\0" in contents:  # pandas would end a cell there
+        raise ValueError(f"it has zero bytes, so is UTF-16 or no table at all: {advice}")
+    try:
+        return contents.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = contents.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not in UTF-8: {advice}") from error
+
+
+def _blocks(text: str, head: Head, roles: Roles) -> Iterator[tuple[Integers, Cells]]:
+    """The rows that are not blank, with their numbers as a spreadsheet shows them."""
+    # pandas takes the width from the first row, and cuts a longer row short at a chunk's start.
+    # So the first row is ours, with a spare column that shows any cell past the last.
+    width = head.span + 1
+    widest = head.delimiter.join("-" * width) + "\n"
+    unused = [*roles.empty, *range(head.width, width)]
+    try:
+        for frame in pd.read_csv(
+            io.BytesIO((widest + text[head.offset :]).encode()),
+            sep=head.delimiter,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+            chunksize=max(BLOCK_CELLS // width, 2),
+        ):
+            frame = frame.drop(0, errors="ignore")
+            cells, rows = frame.to_numpy(), frame.index.to_numpy() + head.start
+            filled = _is_filled(cells[:, roles.features[0]])
+            filled[~filled] = _is_filled(cells[~filled]).any(axis=1)
+            for row, place in np.argwhere(_is_filled(cells[:, unused]))[:1]:
+                raise ValueError(
+                    f"row {rows[row]} has {cells[row, unused[place]][:40]!r} in column "
+                    f"{unused[place] + 1}, where the other rows have nothing"
+                )
+            yield rows[filled], cells[filled]
+    except pd.errors.ParserError as error:
+        _refuse(str(error), head)
+
+
+def _refuse(message: str, head: Head) -> NoReturn:
+    """pandas's complaint, with its row counted as ours are."""
+    if found := re.search(r"in line (\d+), saw (\d+)", message):
+        row = int(found[1]) - 1 + head.start
+        raise ValueError(f"row {row} has {found[2]} cells, but the others have {head.width}")
+    if found := re.search(r"inside string starting at row (\d+)", message):
+        raise ValueError(f"a quotation mark in row {int(found[1]) + head.start} is never closed")
+    raise ValueError(f"it cannot be read as a table: {message}")
+
+
+def _is_filled(cells: Cells) -> NDArray[np.bool_]:
+    return np.asarray(np.frompyfunc(str.strip, 1, 1)(cells) != "")
+
+
+def _values(cells: Cells, rows: Integers, head: Head, roles: Roles, mark: str) -> Floats:
+    values = numbers.to_floats(cells[:, roles.features], mark)
+    bad = ~(np.abs(values) <= LARGEST_SAMPLE_VALUE)
+    for row, feature in np.argwhere(bad)[:1]:
+        place = roles.features[feature]
+        cell, where = cells[row, place].strip(), f"row {rows[row]}, {title_of(place, head)}"
+        if not cell:
+            raise ValueError(f"{where} is empty")
+        if numbers.PATTERNS[mark].fullmatch(cell):
+            fault = f"past the limit of {LARGEST_SAMPLE_VALUE:g}"
+        elif numbers.is_number(cell):
+            fault = f"but the table's decimal mark is {mark!r} (see --decimal)"
+        elif bad[:, feature].all():
+            fault = "not a number: name such a column with --label or --ignore"
+        else:
+            fault = "not a number"
+        raise ValueError(f"{where} holds {cell[:40]!r}, {fault}")
+    return values
+
+
+def _labels(
+    cells: Cells, rows: Integers, title: str, mark: str, reading: Reading
+) -> NDArray[Any] | None:
+    places, distinct = pd.factorize(cells)
+    names = [_label(cell, mark) for cell in distinct]
+    if names == [""] and not reading.labelled:
+        return None
+    if "" in names:
+        raise ValueError(f"row {rows[(places == names.index('')).argmax()]}, {title} has no label")
+    for n in (n for n, name in enumerate(names) if re.search(r"[\r\n].*[0-9]", name)):
+        where = f"row {rows[(places == n).argmax()]}, {title}"
+        raise ValueError(f"{where} runs on into the next rows: look for a stray quotation mark")
+    count = len(set(names))
+    measured = count > len(cells) / 2 and any("." in name for name in names if _is_plain(name))
+    if count > MAX_CLASSES or (measured and count > 20):
+        raise ValueError(f"{title} has {count:,} values, so is not labels: name them with --label")
+    spellings = Counter(name.casefold() for name in set(names))
+    if alike := sorted({n for n in names if len(n) > 1 and spellings[n.casefold()] > 1}):
+        log.warning("Note: these are different classes, though spelled alike: %s", some(alike))
+    return from_text(names)[places]
+
+
+def _label(cell: str, mark: str) -> str:
+    """A number is spelled as NumPy's would be, so 7.0 is 7."""
+    name = unicodedata.normalize("NFC", cell.strip())
+    pointed = name.replace(mark, ".")
+    return re.sub(r"\.0+$", "", pointed) if _is_plain(pointed) else name
+
+
+def _is_plain(name: str) -> bool:
+    return re.fullmatch(r"-?[0-9]+\.[0-9]+", name) is not None

@@ -1,0 +1,131 @@
+"""What a table's first rows show: its delimiter, and any title and header above the data."""
+
+import csv
+import io
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+from ni1000.data.reading import Reading
+from ni1000.data.table.numbers import is_number
+from ni1000.golden.columns import find
+
+DELIMITERS = "\t;,| "  # the earlier wins a tie
+HEAD_ROWS = 1000
+HEAD_LETTERS = 1 << 20
+VOTING_CELLS = 20_000
+MAX_COLUMNS = 20_000
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Head:
+    delimiter: str
+    width: int
+    span: int  # the width with any empty cells past it
+    titles: list[Row]
+    header: Row | None
+    start: int  # the rows above the data, blank ones included
+    offset: int  # the letters in them
+    rows: list[Row]  # the first of the data; like the header, each is `width` long
+
+
+def read_head(text: str, reading: Reading) -> Head:
+    delimiter = max(DELIMITERS, key=lambda each: _numbers(text, each))
+    records, offsets = _records(text, delimiter)
+    filled = [number for number, row in enumerate(records) if row]
+    lengths = Counter(len(row) for row in records if any(map(is_number, row)))
+    if not lengths:
+        raise ValueError("it has no rows of numbers" if filled else "it is empty")
+    width = max(lengths, key=lambda length: (lengths[length], length))
+    first = next((n for n in filled if not _is_title(records[n], width)), filled[-1])
+    titles, rows = [records[n] for n in filled if n < first], [r for r in records[first:] if r]
+    has_header = reading.header
+    if has_header is None:
+        has_header = _is_header(rows, first + 1, reading)
+    if has_header:
+        width = max(width, len(rows[0]))
+    else:
+        for number in filled[: len(titles)]:
+            _check_title(records[number], number + 1, width)
+    if width > MAX_COLUMNS:
+        raise ValueError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
+    rows = [(row + [""] * width)[:width] for row in rows]
+    start = first + has_header
+    header = rows[0] if has_header else None
+    lines = (text[begin:end] for begin, end in pairwise(offsets))
+    span = min(max(width, *(line.count(delimiter) + 1 for line in lines)), MAX_COLUMNS)
+    return Head(delimiter, width, span, titles, header, start, offsets[start], rows[has_header:])
+
+
+def _records(text: str, delimiter: str) -> tuple[list[Row], list[int]]:
+    """The first rows, less their empty last cells, and where each starts and the last one ends."""
+    file = io.StringIO(text[:HEAD_LETTERS], newline="")
+    records, offsets = [], [0]
+    try:
+        for cells in islice(
+            csv.reader(file, delimiter=delimiter, skipinitialspace=True), HEAD_ROWS
+        ):
+            row = [cell.strip() for cell in cells]
+            while row and not row[-1]:
+                row.pop()
+            records.append(row)
+            offsets.append(file.tell())
+    except csv.Error:  # a cell of over 128 KB: the rows before it must do
+        return records, offsets
+    if offsets[-1] == HEAD_LETTERS:  # the last may be cut short
+        del records[-1], offsets[-1]
+    return records, offsets
+
+
+def _numbers(text: str, delimiter: str) -> int:
+    """How many numbers this delimiter finds, up to a bound."""
+    cells = (cell for row in _records(text, delimiter)[0] for cell in row)
+    return sum(map(is_number, islice(cells, VOTING_CELLS)))
+
+
+def _is_title(row: Row, width: int) -> bool:
+    lone_text = sum(map(bool, row)) == 1 and width > 2 and not is_number(row[-1])
+    return len(row) < width or lone_text
+
+
+def _check_title(row: Row, number: int, width: int) -> None:
+    """With no header below it, a short row may be a sample or a header that has lost a cell."""
+    if any(map(is_number, row)) or len(row) > max(width // 2, 1):
+        raise ValueError(
+            f"row {number} has {len(row)} cells, but the rows below it have {width}: "
+            "complete it, or delete it if it is a title"
+        )
+
+
+def _is_header(rows: list[Row], number: int, reading: Reading) -> bool:
+    first, *rest = rows
+    if reading.columns.names and None not in find(reading.columns.names, first):
+        return True
+    if not rest:
+        return not any(map(is_number, first))
+    cells = [[row[n] for row in rest if n < len(row) and row[n]] for n in range(len(first))]
+    numeric = [2 * sum(map(is_number, below[:20])) > len(below[:20]) for below in cells]
+    above_numbers = [cell for cell, counts in zip(first, numeric, strict=True) if counts and cell]
+    if not any(map(is_number, above_numbers)):
+        return True
+    counted = [cell for cell in above_numbers if is_number(cell)]
+    # pandas numbers the columns that have no names.
+    counts_up = len(counted) > 2 and counted == [str(n) for n in range(len(counted))]
+    for place, (cell, below) in enumerate(zip(first, cells, strict=True)):
+        if not cell or is_number(cell) or cell in reading.class_names:
+            continue
+        repeats = Counter(below)
+        if numeric[place] or (cell not in repeats and min(repeats.values(), default=0) > 1):
+            if counts_up:
+                return True
+            raise ValueError(
+                f"row {number} may be a header, as column {place + 1} holds {cell!r}, or a sample, "
+                "as it has numbers: give --header or --no-header"
+            )
+    if counts_up:
+        raise ValueError(
+            f"row {number} counts from 0, so may be a header: give --header or --no-header"
+        )
+    return False

@@ -1,0 +1,102 @@
+"""One self-contained page on a co-simulation."""
+
+from collections import Counter
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+from numpy.typing import NDArray
+
+from ni1000.cosim.bench.compare import Comparison
+from ni1000.golden.files import write_atomically
+from ni1000.golden.labels import one_line
+from ni1000.golden.metrics import clipped_shares, measure, recalls, worst
+from ni1000.golden.model import Model
+from ni1000.report import rejection
+from ni1000.report.precision import compare_with_floats
+from ni1000.spec.formats import Integers
+from ni1000.spec.packets import NONE, Verdict
+
+MATRIX_CLASSES = 64  # past this, the page lists the commonest mistakes
+MOST_LISTED = 10
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("ni1000.report", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "visible": lambda value: one_line(str(value)),
+    "percent": lambda share: "" if share is None else f"{share:.2%}",
+    "count": lambda number: f"{number:,}",
+}
+
+
+def write_report(
+    path: Path,
+    model: Model,
+    samples: NDArray[Any],
+    truth: Integers | None,
+    comparison: Comparison,
+    setting: Mapping[str, object],
+) -> None:
+    """``truth`` is each sample's class, if known. ``setting`` says what was run."""
+    model = comparison.learned.model if comparison.learned else model
+    answers, rtl = model.classify(samples), comparison.rtl["class"]
+    floats, losses = compare_with_floats(model, samples)
+    ways = {"Floating point": floats, "Integer model": answers.classes, "RTL": rtl}
+    values = {
+        "version": version("ni1000"),
+        "setting": setting,
+        "model": model,
+        "shape": model.image.shape,
+        "samples": len(samples),
+        "comparison": comparison,
+        "ways": [
+            {
+                "name": name,
+                "accuracy": None if truth is None else np.mean(found == truth),
+                "differing": np.sum(found != answers.classes),
+            }
+            for name, found in ways.items()
+        ],
+        "losses": losses,
+        "most_clipped": worst(clipped_shares(model, samples), MOST_LISTED),
+        "answers": Counter(model.class_names[index] for index in rtl).most_common(MATRIX_CLASSES),
+        "labelled": truth is not None,
+    }
+    if truth is not None:
+        assert answers.margins is not None or answers.distances is not None
+        sureness = -answers.distances[:, 0] if answers.distances is not None else answers.margins
+        rejected = answers.verdicts != Verdict.IDENTIFIED
+        values |= _confusion(model.class_names, truth, rtl) | {
+            "scores": measure(answers.classes, answers.verdicts, truth),
+            "curve": rejection.plot(np.asarray(sureness), answers.classes != truth, rejected),
+        }
+    with write_atomically(path) as file:
+        file.write(_TEMPLATES.get_template("page.html.jinja").render(values).encode())
+
+
+def _confusion(names: tuple[str, ...], truth: Integers, found: Integers) -> dict[str, Any]:
+    # The last row is for the labels that the model lacks.
+    matrix = np.zeros((len(names) + 1, len(names)), np.int64)
+    np.add.at(matrix, (np.where(truth == NONE, len(names), truth), found), 1)
+    titles, recall = (*names, "(another class)"), [*recalls(found, truth, names).values(), None]
+    rows = [
+        {"title": title, "index": n, "counts": row, "total": sum(row), "recall": recall[n]}
+        for n, (title, row) in enumerate(zip(titles, matrix.tolist(), strict=True))
+        if any(row)
+    ]
+    mistakes = Counter(
+        {(titles[a], names[b]): matrix[a, b] for a, b in np.argwhere(matrix) if a != b}
+    )
+    return {
+        "rows": rows,
+        "has_matrix": len(names) <= MATRIX_CLASSES,
+        "mistakes": mistakes.most_common(MOST_LISTED),
+    }
