@@ -92,7 +92,7 @@ def first_rates(network: Network, parameters: Parameters) -> dict[str, float]:
 
 
 def batches(
-    network: Network, training: Vectors, rng: np.random.Generator, shares: Floats | None = None
+    network: Network, training: Vectors, rng: np.random.Generator, shares: Floats | float = 1.0
 ) -> Iterator[tuple[Floats, Integers]]:
     """Noisy inputs with their classes, epoch after epoch. ``shares`` scales each one's noise."""
     # Fresh noise would take longer than the rest of a small net's step, so it is cut from a strip.
@@ -103,5 +103,4 @@ def batches(
         for rows in np.array_split(order, max(1, len(order) // BATCH)):
             x = training.x[rows]
             noise = strip[rng.integers(NOISE_OFFSETS) :][: x.size].reshape(x.shape)
-            noise = noise if shares is None else noise * shares
-            yield network.limit(x + noise), training.truth[rows]
+            yield network.limit(x + noise * shares), training.truth[rows]

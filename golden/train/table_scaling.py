@@ -91,5 +91,5 @@ def _compression(column: Floats) -> tuple[float, float]:
     median, spread = _bulk(column)
     reach = np.quantile(np.abs(column - median), 1 - TAIL)
     if not 1 / MAX_SQUEEZE < spread < reach / HEAVY_SPREADS:
-        return 0, 0
+        return 0.0, 0.0
     return median, 2.0 ** -round(np.log2(LINEAR_SPREADS * spread))

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ni1000.cli.commands import COMMANDS
 from ni1000.cli.output import Exit
 from ni1000.cli.parser import make_parser
 from ni1000.cosim.errors import SimulationFailed, ToolError
@@ -15,6 +14,8 @@ from ni1000.golden.labels import one_line
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args(argv)
+    from ni1000.cli.commands import COMMANDS  # --help does without
+
     log, handler = logging.getLogger("ni1000"), logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

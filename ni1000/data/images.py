@@ -69,7 +69,7 @@ def read_images(
             grey = _grey(image)
         if grey.size != (width, height):
             resized.append(str(path))
-        sample[:] = grey.resize((width, height), Image.Resampling.BOX)
+        sample[:] = np.asarray(grey.resize((width, height), Image.Resampling.BOX))
     if resized:
         note = "Note: %d images are resized to %d x %d: %s"
         log.warning(note, len(resized), height, width, some(resized))

@@ -26,8 +26,10 @@ def to_csv(answers: Answers, files: Sequence[str] = ()) -> str:
     for name in {"label", "file"} & columns.keys():
         columns[name] = [safe[value] for value in columns[name]]
     # Python 3.11's csv quotes only the line breaks that it writes itself.
-    quoting = csv.QUOTE_NONNUMERIC if "\r" in "".join(safe) else csv.QUOTE_MINIMAL
-    writer = csv.writer(text, lineterminator="\n", quoting=quoting)
+    has_return = "\r" in "".join(safe)
+    writer = csv.writer(
+        text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
+    )
     writer.writerow(columns)
     writer.writerows(zip(*columns.values(), strict=True))
     return text.getvalue()

@@ -92,9 +92,8 @@ def _confusion(names: tuple[str, ...], truth: Integers, found: Integers) -> dict
         for n, (title, row) in enumerate(zip(titles, matrix.tolist(), strict=True))
         if any(row)
     ]
-    mistakes = Counter(
-        {(titles[a], names[b]): matrix[a, b] for a, b in np.argwhere(matrix) if a != b}
-    )
+    pairs = (pair for pair in np.argwhere(matrix) if pair[0] != pair[1])
+    mistakes = Counter({(titles[true], names[said]): matrix[true, said] for true, said in pairs})
     return {
         "rows": rows,
         "has_matrix": len(names) <= MATRIX_CLASSES,

@@ -63,10 +63,9 @@ def _records(text: str, delimiter: str) -> tuple[list[Row], list[int]]:
     """The first rows, less their empty last cells, and where each starts and the last one ends."""
     file = io.StringIO(text[:HEAD_LETTERS], newline="")
     records, offsets = [], [0]
+    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
     try:
-        for cells in islice(
-            csv.reader(file, delimiter=delimiter, skipinitialspace=True), HEAD_ROWS
-        ):
+        for cells in islice(reader, HEAD_ROWS):
             row = [cell.strip() for cell in cells]
             while row and not row[-1]:
                 row.pop()

@@ -30,7 +30,7 @@ def is_number(cell: str) -> bool:
 
 def choose_mark(cells: Iterable[str], delimiter: str) -> str:
     """The decimal mark of these cells. ``ValueError`` if they can be read with either."""
-    votes, doubtful = dict.fromkeys(PATTERNS, 0), {}
+    votes, doubtful = dict.fromkeys(PATTERNS, 0), dict[str, str]()
     for cell in cells:
         marks = [mark for mark, pattern in PATTERNS.items() if pattern.fullmatch(cell)]
         if len(marks) == 1:
