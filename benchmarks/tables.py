@@ -76,7 +76,8 @@ def results(files: list[Path], repeats: int) -> Iterator[tuple[str, Array]]:
         yield path.name, accuracies(*read_labelled(path), repeats)
     if not files:
         for name in ("wine", "breast_cancer", "digits"):
-            yield name, accuracies(*getattr(datasets, f"load_{name}")(return_X_y=True), repeats)
+            x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+            yield name, accuracies(x, y, repeats)
         yield from zip((f"recall, {name}" for name in FAULTS), fault_recalls(repeats), strict=True)
 
 

@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from ni1000.golden import integer_mlp, learning
+from ni1000.golden.columns import Columns
 from ni1000.golden.distance import city_block, minus_and_plus
 from ni1000.golden.front_end import FrontEnd
+from ni1000.golden.mixtures import Mixtures
 from ni1000.golden.model import Model
 from ni1000.spec import formats
+from ni1000.spec.image import Shape
 from ni1000.spec.mlp_image import MlpImage
 from ni1000.spec.packets import NONE
 
@@ -96,6 +99,26 @@ def tied_image(rng, shape):
     bias[0] = -int(shape.classes > 2)
     weights = np.tile(image.output_weights[0], (shape.classes, 1))
     return replace(image, output_weights=weights, output_bias=bias, threshold=1)
+
+
+def table_model(rng, bits=5):
+    """Five named columns, of which two are compressed, and sixteen mixtures."""
+    front_end = FrontEnd(
+        features="raw",
+        sample_shape=(5,),
+        offset=np.array([0, 0, *rng.normal(size=3)]),
+        scale=np.array([1, 1, *rng.lognormal(size=3)]),
+        centre=np.array([0, 0, 0, *rng.normal(size=2)]),
+        squeeze=np.array([0, 0, 0, 4, 0.3]),
+        mixtures=Mixtures(
+            terms=rng.integers(-5, 6, (16, 4)),
+            bias=rng.integers(-999, 999, 16),
+            shift=np.arange(16),
+        ),
+    )
+    columns = Columns(names=("*/ a", "??/", "é", "b\\", "c\n"), label="y", label_place=2)
+    model = as_model(random_image(rng, Shape(bits, 21, 13, 6)))
+    return replace(model, front_end=front_end, columns=columns)
 
 
 def as_model(image):

@@ -16,6 +16,7 @@ BATCH = 256
 RATE = 1 / 30  # the first steps, as a share of the largest value
 # A vector moves prototypes when (near - far) / (near + far) is within a few of these from zero.
 BORDER = 0.04
+MOST_PULLS = 3  # on one prototype in a batch; few prototypes would overshoot
 
 
 def condense(
@@ -77,9 +78,11 @@ def _refine(
             own, rival = (np.where(among, distance, np.inf) for among in (same, ~same))
             near, far = own.min(axis=1), rival.min(axis=1)
             wrongness = expit((near - far) / np.maximum(near + far, 1) / BORDER)
-            pull = (next(rates) * 4 * wrongness * (1 - wrongness))[:, None]
+            weight, rate = 4 * wrongness * (1 - wrongness), next(rates)
             for moved, sign in ((own.argmin(axis=1), 1), (rival.argmin(axis=1), -1)):
-                np.add.at(weights, moved, sign * pull * np.sign(batch.x - weights[moved]))
+                crowding = np.maximum(np.bincount(moved, weight) / MOST_PULLS, 1)[moved]
+                pull = (sign * rate * weight / crowding)[:, None]
+                np.add.at(weights, moved, pull * np.sign(batch.x - weights[moved]))
             weights = np.clip(weights, -limit, limit)
         step("refining")
     return weights

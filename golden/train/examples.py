@@ -75,7 +75,8 @@ def prepare(
         held = choose_hold_out(truth, rng)
     if not (held.any() or learns):
         raise ValueError("every class has only one sample, so none can be held out")
-    values = np.concatenate(list(feature_blocks(name, samples)))
+    # A mean rounds differently in another memory order, and so would give another model.
+    values = np.ascontiguousarray(np.concatenate(list(feature_blocks(name, samples))))
     if is_table(name, sample_shape):
         known = values[: len(truth) - validation], truth[: len(truth) - validation]
         front_end = fit_table(*known, sample_shape, shape.bits, learns)

@@ -1,5 +1,6 @@
 """Running a subcommand, and turning its failures into one line and an exit status."""
 
+import io
 import logging
 import os
 import sys
@@ -16,6 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args(argv)
     from ni1000.cli.commands import COMMANDS  # --help does without
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a label's letters
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log, handler = logging.getLogger("ni1000"), logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ni1000.golden.files import MAX_BYTES, check_size
+from ni1000.golden.files import check_size
 
 BLOCK = 1 << 20
 GZIP = b"\x1f\x8b"
@@ -36,8 +36,9 @@ def unpacked(path: Path) -> bytes:
         return contents
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(contents)) as file:
-            # The size in the trailer may be false. Seeking unpacks without keeping anything.
-            check_size(file.seek(MAX_BYTES + 1))
+            # The size in the trailer may be false, so first unpack without keeping anything.
+            while file.read(BLOCK):
+                check_size(file.tell())
             file.seek(0)
             return file.read()
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:

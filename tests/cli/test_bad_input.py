@@ -15,6 +15,7 @@ def files(model):
     Path("cut.npz").write_bytes(whole[: len(whole) // 2])
     Path("empty.npz").touch()
     Path("table.csv").write_text("a,b\n1,2\n")
+    Path("book.xlsx").touch()
     Path("narrow.toml").write_text("inputs = 5\n")
     np.savez("newer.npz", **dict(np.load("m.npz")) | {"version": 99})
     np.savez("wide.npz", x=np.zeros((8, 7)), y=data["y"])
@@ -48,8 +49,16 @@ CASES = [
         for command in ("eval", "predict", "cosim")
         for files, message in FOR_EVERY_READER
     ),
-    ("eval m.npz table.csv", "not an .npz file"),
-    ("eval m.npz plain.npy", "not an .npz file"),
+    ("eval m.npz table.csv", "it has 2 columns, but the model takes 6"),
+    ("eval m.npz plain.npy", "no table at all"),
+    ("eval m.npz book.xlsx", "save its sheet as CSV"),
+    ("eval m.npz .", "not trained on grey images"),
+    ("train d.npz -o new --label y", "has no columns for --label"),
+    ("train d.npz -o new --inputs 5", "inputs is 5, but must be from 6 to 128"),
+    ("train d.npz -o new --validation wide.npz", "validation data: each sample has 7 values"),
+    ("train d.npz -o new --validation crowd.npz", "no training sample is of its class '0'"),
+    ("train d.npz -o wide.npz --validation wide.npz", "already one of this command's files"),
+    ("cosim m.npz d.npz --report d.npz", "already one of this command's files"),
     ("eval m.npz unnamed.npz", "no array 'x' of samples, only 'arr_0', 'arr_1'"),
     ("eval m.npz unlabelled.npz", "no array 'y' of labels"),
     ("eval m.npz short.npz", "one for each of 8 samples"),

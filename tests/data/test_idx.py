@@ -5,7 +5,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from ni1000.data.dataset import read_dataset, read_labelled
 from ni1000.data.idx import read_idx
+from ni1000.data.reading import Reading
 from ni1000.golden.files import MAX_BYTES
 
 
@@ -80,3 +82,16 @@ def test_damage_anywhere_in_a_gzip_stream_is_refused(tmp_path, rng):
         (tmp_path / "file.gz").write_bytes(contents)
         with pytest.raises(ValueError, match=r"file\.gz: "):
             read_idx(tmp_path / "file.gz", 1)
+
+
+@pytest.mark.parametrize("images", ["t10k-images-idx3-ubyte.gz", "t10k-images.idx3-ubyte"])
+def test_labels_are_found_beside_their_images(tmp_path, rng, images):
+    x, y = rng.integers(256, size=(5, 3, 2)), np.arange(5)
+    (path := tmp_path / images).write_bytes(gzip.compress(idx(x)))
+    assert read_dataset(path, Reading()).labels is None
+    with pytest.raises(ValueError, match="no labels beside it"):
+        read_labelled(path)
+    (labels := tmp_path / f"t10k-labels{images[11]}idx1-ubyte").write_bytes(idx(y))
+    np.testing.assert_equal(read_labelled(path), (x, y))
+    with pytest.raises(ValueError, match="holds labels"):
+        read_labelled(labels)

@@ -93,6 +93,20 @@ def test_scaling_refuses_what_the_model_refuses(host, rng, flags):
             model.encode([row])
 
 
+@pytest.mark.parametrize("flags", [[], ["-O3", "-ffast-math", "-march=native"]])
+@pytest.mark.parametrize("bits", [3, 8])
+def test_compression_and_mixtures_are_exact(host, rng, flags, bits):
+    model = models.table_model(rng, bits)
+    front_end = model.front_end
+    samples = rng.standard_cauchy((3000, front_end.width))
+    samples[::3] = np.round(samples[::3] * 512) / 512  # ties, in the columns that are not scaled
+    samples[1::20] = rng.choice([1e100, -1e100, 3e9, -0.0, 5e-324], samples[1::20].shape)
+    samples[2] = front_end.centre
+    expected = model.encode(samples)
+    assert len(np.unique(expected[:, front_end.width :])) == 2**bits - 1
+    assert host(model, *flags)(*map(scale, samples)) == expected.tolist()
+
+
 @pytest.mark.parametrize("bus", BUSES)
 @pytest.mark.parametrize("kind", [Kind.RCE, Kind.PRCE, Kind.KNN])
 def test_learning_counting_and_saving(host, rng, kind, bus):

@@ -3,8 +3,9 @@ import pytest
 from scipy import ndimage
 
 from ni1000.golden import features
-from ni1000.golden.front_end import FrontEnd
+from ni1000.golden.front_end import FrontEnd, compress
 from ni1000.golden.labels import class_indices, index_labels
+from ni1000.golden.mixtures import Mixtures
 from ni1000.spec.packets import NONE
 
 
@@ -101,3 +102,19 @@ def test_labels_that_the_model_lacks():
 def test_unusable_labels_are_refused(labels, message):
     with pytest.raises(ValueError, match=message):
         index_labels(labels, 2)
+
+
+def test_compression_is_a_logarithm_with_straight_pieces():
+    values = 10 + np.array([[0, 1, 2, 4, 6, 14, -14, 2046]]).T * [1, 1]
+    found = compress(values, np.array([10.0, 10.0]), np.array([0.5, 0]))
+    assert found.T.tolist() == [[0, 0.5, 1, 1.5, 2, 3, -3, 10], values[:, 1].tolist()]
+
+
+def test_mixtures_by_hand():
+    mixtures = Mixtures(
+        terms=np.array([[1, 0, 0, 0], [1, -2, 0, 0], [-2, -2, 1, 1], [2, 0, 0, 0]]),
+        bias=np.array([0, 128, -1, 0]),
+        shift=np.array([4, 8, 9, 12]),
+    )
+    found = mixtures.apply(np.array([[0.25, 3], [-2, 1e30]]), bits=5)
+    assert found.tolist() == [[4, -3, -3, 0], [-15, -15, -15, 7]]

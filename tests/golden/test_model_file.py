@@ -1,5 +1,5 @@
 import os
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -30,8 +30,32 @@ def test_a_model_comes_back_whole(model, path):
     back = load_model(str(path))
     assert back.class_names == model.class_names
     assert back.image.encode() == model.image.encode()
-    np.testing.assert_equal(vars(back.front_end), vars(model.front_end))
+    np.testing.assert_equal(asdict(back.front_end), asdict(model.front_end))
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_tables_model_comes_back_whole(rng, path):
+    save_model(model := models.table_model(rng), path)
+    np.testing.assert_equal(asdict(load_model(path)), asdict(model))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"mixture_terms": np.full((16, 4), -6)}, "mixture_terms holds -6"),
+        ({"mixture_shift": np.full(16, 16)}, "mixture_shift holds 16"),
+        ({"mixture_bias": np.zeros(15, int)}, "mixture_bias has shape"),
+        ({"squeeze": np.full(5, 1e200)}, "squeeze must be within"),
+        ({"centre": np.zeros(0)}, "centre must hold 5 finite"),
+        ({"columns": list("abcdd")}, "5 distinct column names"),
+        ({"label_place": 6}, "label_place is 6"),
+    ],
+)
+def test_a_tables_model_with_wrong_contents_is_explained(rng, path, changes, message):
+    save_model(models.table_model(rng), path)
+    rewrite(path, **changes)
+    with pytest.raises(ValueError, match=f"damaged: .*{message}"):
+        load_model(path)
 
 
 @pytest.mark.parametrize("neurons", [0, 5])
@@ -91,7 +115,7 @@ def test_damage_anywhere_is_refused_or_harmless(model, path, rng):
                 model.image.encode(),
                 model.class_names,
             )
-            np.testing.assert_equal(vars(back.front_end), vars(model.front_end))
+            np.testing.assert_equal(asdict(back.front_end), asdict(model.front_end))
     assert refused > 450
 
 

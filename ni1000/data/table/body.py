@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 MAX_ROWS = 10_000_000
 MAX_CELLS = 250_000_000
+FEW_CLASSES = 20
 BLOCK_CELLS = 1 << 20
 
 Cells = NDArray[np.object_]
@@ -150,22 +151,27 @@ def _labels(
     for n in (n for n, name in enumerate(names) if re.search(r"[\r\n].*[0-9]", name)):
         where = f"row {rows[(places == n).argmax()]}, {title}"
         raise ValueError(f"{where} runs on into the next rows: look for a stray quotation mark")
-    count = len(set(names))
-    measured = count > len(cells) / 2 and any("." in name for name in names if _is_plain(name))
-    if count > MAX_CLASSES or (measured and count > 20):
-        raise ValueError(f"{title} has {count:,} values, so is not labels: name them with --label")
-    spellings = Counter(name.casefold() for name in set(names))
-    if alike := sorted({n for n in names if len(n) > 1 and spellings[n.casefold()] > 1}):
-        log.warning("Note: these are different classes, though spelled alike: %s", some(alike))
+    if reading.sample_shape is None:
+        _check_classes(set(names), len(cells), title, reading.label is not None)
     return from_text(names)[places]
+
+
+def _check_classes(names: set[str], rows: int, title: str, chosen: bool) -> None:
+    """Refuse to train on what looks like a measurement, and point out likely slips of spelling."""
+    measured = len(names) > max(rows / 2, FEW_CLASSES) and all(map(numbers.is_number, names))
+    if len(names) > MAX_CLASSES or (measured and not chosen):
+        raise ValueError(
+            f"{title} has {len(names):,} values in {rows:,} rows, so does not look like labels: "
+            "name them with --label"
+        )
+    bare = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(". ") for name in names}
+    spellings = Counter(bare.values())
+    if alike := sorted(name for name in names if len(name) > 1 and spellings[bare[name]] > 1):
+        log.warning("Note: these are different classes, though spelled alike: %s", some(alike))
 
 
 def _label(cell: str, mark: str) -> str:
     """A number is spelled as NumPy's would be, so 7.0 is 7."""
     name = unicodedata.normalize("NFC", cell.strip())
     pointed = name.replace(mark, ".")
-    return re.sub(r"\.0+$", "", pointed) if _is_plain(pointed) else name
-
-
-def _is_plain(name: str) -> bool:
-    return re.fullmatch(r"-?[0-9]+\.[0-9]+", name) is not None
+    return re.sub(r"\.0+$", "", pointed) if re.fullmatch(r"-?[0-9]+\.[0-9]+", pointed) else name

@@ -38,7 +38,8 @@ def read_head(text: str, reading: Reading) -> Head:
     lengths = Counter(len(row) for row in records if any(map(is_number, row)))
     if not lengths:
         raise ValueError("it has no rows of numbers" if filled else "it is empty")
-    width = max(lengths, key=lambda length: (lengths[length], length))
+    with_names = Counter(map(len, records))
+    width = max(lengths, key=lambda length: (lengths[length], with_names[length], length))
     first = next((n for n in filled if not _is_title(records[n], width)), filled[-1])
     titles, rows = [records[n] for n in filled if n < first], [r for r in records[first:] if r]
     has_header = reading.header

@@ -38,7 +38,7 @@ def test_columns_in_different_units_and_a_constant_one():
     model = train(x[::2], names[::2])
     assert evaluate(model, x[1::2], names[1::2]).accuracy > 0.9
     assert train(x[::2, :, None], names[::2]).image.encode() == model.image.encode()
-    assert not model.encode(x + 5)[:, -1].any()
+    np.testing.assert_array_equal(model.encode(x + 5 * np.eye(14)[-1]), model.encode(x))
 
 
 def test_one_input_and_one_hidden_unit(rng):

@@ -1,0 +1,123 @@
+import json
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ni1000.golden import save_model
+from ni1000.golden.columns import Columns
+from ni1000.report.precision import compare_with_floats
+from ni1000.report.rejection import reject_curve
+from ni1000.spec.image import Shape
+from ni1000.spec.packets import Kind
+from tests import models
+
+NAMES = ("<script>alert(1)</script>", 'a &amp; "b"', "</table>")
+
+
+class Page(HTMLParser):
+    """Its tags, its text, and the cells of each table that has an id."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.tables, self.text, self.links = Counter(), defaultdict(list), "", []
+        self._rows = self._cell = None
+        self.feed(Path(path).read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags[tag] += 1
+        self.links += [value for name, value in attributes if name.endswith(("src", "href"))]
+        if tag == "table":
+            self._rows = self.tables[dict(attributes).get("id")]
+        elif tag == "tr":
+            self._rows.append([])
+        elif tag in ("td", "th"):
+            self._cell = ""
+
+    def handle_data(self, data):
+        self.text += data
+        if self._cell is not None:
+            self._cell += data
+
+    def handle_endtag(self, tag):
+        if tag in ("td", "th"):
+            self._rows[-1].append(self._cell)
+            self._cell = None
+
+
+@pytest.fixture
+def cosim(ni1000, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(model, *options, **data):
+        save_model(model, "<m>.npz")
+        np.savez("d.npz", **data)
+        core = options if "--verilog" in options else ("--preset", "fit", *options)
+        report = ("--sim", "icarus", "--json", "--report", "r.html")
+        status, out, _ = ni1000("cosim", "<m>.npz", "d.npz", *core, *report)
+        return status, json.loads(out), Page("r.html")
+
+    return run
+
+
+@pytest.mark.parametrize("kind", [Kind.CITYBLOCK, Kind.RCE])
+def test_the_figures_and_the_users_text(cosim, rng, kind):
+    shape = Shape(5, 3, 6, 3, kind, int(kind.has_prototypes))
+    image = (models.random_prototypes if kind.has_prototypes else models.random_image)(rng, shape)
+    model = replace(models.as_model(image), class_names=NAMES, columns=Columns(names=NAMES))
+    x = models.random_inputs(rng, shape, 20).astype(float)
+    x[:5, 0] = 40
+    truth, said = np.arange(20) % 4, model.classify(x).classes
+    status, results, page = cosim(model, x=x, y=np.array([*NAMES, "new"])[truth])
+    assert status == 0 and "Pass: 0 mismatches" in page.text
+    accuracies = [row[1] for row in page.tables["accuracy"][2:]]
+    assert accuracies == [f"{np.mean(said == truth):.2%}"] * 2
+    header, *rows = page.tables["confusion"]
+    assert header[1:4] == [row[0] for row in rows[:3]] == list(NAMES)
+    counts = [[str(np.sum((truth == a) & (said == b))) for b in range(3)] for a in range(4)]
+    assert [row[1:4] for row in rows] == counts
+    assert page.tables["clipped"][1:] == [[NAMES[0], "25.00%"]]
+    assert page.tables["stages"][1][:2] == ["features", "8.33%"]
+    assert page.tables["cycles"][1][1] == str(results["latency_cycles"])
+    assert (page.tags["svg"], page.tags["script"], page.tags["m"]) == (1, 0, 0)
+    assert all(link.startswith("#") for link in page.links)
+
+
+def test_with_no_labels_and_no_trace(cosim, rng):
+    shape = Shape(5, 3, 4, 2)
+    model, x = models.as_model(models.random_image(rng, shape)), models.random_inputs(rng, shape, 9)
+    _, _, page = cosim(model, "--untraced", x=x)
+    assert "confusion" not in page.tables
+    assert sum(int(row[1]) for row in page.tables["answers"][1:]) == 9
+    compared = [row[0] for row in page.tables["stages"][1:] if row[5]]
+    assert compared == ["class", "verdict"]
+
+
+def test_a_faulty_core_fails_at_its_stage(cosim, ni1000, rng):
+    shape = Shape(5, 3, 4, 2)
+    model, x = models.as_model(models.random_image(rng, shape)), models.random_inputs(rng, shape, 9)
+    save_model(model, "m.npz")
+    ni1000("verilog", "--preset", "fit", "--model", "m.npz", "-o", ".")
+    text = Path("ni1000.v").read_text()
+    Path("bad.v").write_text(re.sub(r"(rom\[\d+\] = 8'h)\w\w", r"\g<1>55", text))
+    status, results, page = cosim(model, "--verilog", "bad.v", x=x, y=["c0"] * 9)
+    assert status == 1 and f"Fail: {results['mismatches']} mismatches" in page.text
+    wrong = {row[0]: row[5] for row in page.tables["stages"][1:]}
+    assert (wrong["minus"], wrong["plus"], wrong["hidden"]) == ("0", "0", "9")
+
+
+def test_rounding_an_input_is_the_only_error_in_a_distance(rng):
+    shape = Shape(5, 1, 4, 2)
+    model = models.as_model(models.random_image(rng, shape))
+    _, losses = compare_with_floats(model, np.array([[0.25], [3.25], [-7.25], [9.75]]))
+    for stage in ("features", "minus", "plus"):
+        assert (losses[stage].error, losses[stage].largest) == (0.25, 0.25)
+
+
+def test_the_reject_curve_keeps_equal_margins_together():
+    shares, errors = reject_curve(np.array([5, 1, 9, 1]), np.array([True, True, False, False]))
+    assert (shares.tolist(), errors.tolist()) == ([0, 0.5, 0.75], [0.5, 0.5, 0])

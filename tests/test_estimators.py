@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PowerTransformer
+from sklearn.utils.estimator_checks import check_estimator
+
+from ni1000.estimators import CityBlockClassifier, KNNClassifier, PRCEClassifier, RCEClassifier
+from ni1000.golden import load_model
+
+PROTOTYPES = [RCEClassifier, PRCEClassifier, KNNClassifier]
+
+
+@pytest.mark.parametrize(
+    "kind", [pytest.param(CityBlockClassifier, marks=pytest.mark.accept), *PROTOTYPES]
+)
+def test_scikit_learns_own_checks(kind):
+    results = check_estimator(kind(), on_skip=None)
+    assert sum(each["status"] == "passed" for each in results) > 50
+
+
+@pytest.mark.parametrize("kind", [CityBlockClassifier, *PROTOTYPES])
+def test_the_saved_model_answers_as_the_estimator_does(ni1000, tmp_path, kind):
+    x, y = load_wine(return_X_y=True, as_frame=True)
+    y = y.map({0: 10.0, 1: 2.0, 2: -1.0})
+    with pytest.raises(NotFittedError):
+        kind().save(tmp_path / "m.npz")
+    estimator = kind().fit(x[::2], y[::2])
+    estimator.save(tmp_path / "m.npz")
+    backwards = x.iloc[:, ::-1]
+    backwards.to_csv(tmp_path / "d.csv", index=False)
+    out = ni1000("predict", tmp_path / "m.npz", tmp_path / "d.csv")[1]
+    expected = [f"{label:g}" for label in estimator.predict(x)]
+    assert [line.split(",")[0] for line in out.splitlines()[1:]] == expected
+    assert load_model(tmp_path / "m.npz").classify(backwards).labels.tolist() == expected
+    assert estimator.score(x[1::2], y[1::2]) > 0.85
+
+
+def test_a_grid_search_over_a_pipeline():
+    pipeline = make_pipeline(PowerTransformer(), CityBlockClassifier(inputs=16))
+    grid = {"cityblockclassifier__hidden": np.array([1, 6])}
+    x, y = load_wine(return_X_y=True)
+    search = GridSearchCV(pipeline, grid, cv=2, scoring="neg_log_loss", error_score="raise")
+    assert search.fit(x, y).best_estimator_[-1].model_.neurons == 6
+    assert np.mean(search.predict(x) == y) > 0.95
