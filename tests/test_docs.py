@@ -9,10 +9,13 @@ import numpy as np
 
 from ni1000.cli.parser import make_parser
 from ni1000.cosim.runner import simulate
-from ni1000.golden import load_model
+from ni1000.data.dataset import read_dataset
+from ni1000.data.reading import Reading
+from ni1000.golden import blank_model, load_model, save_model
 from ni1000.spec import PRESETS, Status, Verdict
 from ni1000.spec.presets import choose_config
 from ni1000.spec.registers import Register
+from tests import models
 from tests.conftest import ROOT, core
 
 
@@ -26,7 +29,7 @@ def examples(name, language):
 
 def test_the_public_names_are_the_documented_ones():
     rows = re.findall(r"^\| `(ni1000\S+)` \| (.*) \|$", page("python"), re.M)
-    assert len(rows) == 5
+    assert len(rows) == 6
     for module, names in rows:
         assert set(importlib.import_module(module).__all__) == set(re.findall(r"\w+", names))
 
@@ -38,8 +41,9 @@ def driver_example(link, code, model, samples):
 
 def test_the_python_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    training, verilog, driver = examples("python", "python")
-    exec(training + verilog, names := {})
+    training, estimator, verilog, driver = examples("python", "python")
+    exec(training + estimator + verilog, names := {})
+    assert load_model("wine.npz").neurons == names["search"].best_params_["hidden"]
     assert "module ni1000(" in names["text"]
     small = core(PRESETS["small"], "verilator")
     found = simulate(small, driver_example, driver, names["model"], names["samples"])
@@ -63,6 +67,30 @@ def test_a_class_is_added_to_a_running_core(tmp_path):
     np.testing.assert_equal(vars(saved.classify(nines[1::2])), vars(after))
 
 
+def test_the_table_in_the_page_on_data(tmp_path):
+    (tmp_path / "t.csv").write_text(*examples("data", "csv"))
+    data = read_dataset(tmp_path / "t.csv", Reading(ignore=("time",)))
+    np.testing.assert_equal(data.pair, ([[1.5, 1250.5, 1], [2.25, 980, 0]], ["normal", "NA"]))
+
+
+def test_the_model_files_arrays_are_the_documented_ones(tmp_path, rng):
+    tables = page("model-file").partition("## Front ends")[0]
+    saved = set()
+    for model in (models.table_model(rng), blank_model(2, ["a"])):
+        save_model(model, tmp_path / "m.npz")
+        saved |= set(np.load(tmp_path / "m.npz"))
+    assert saved == set(re.findall(r"`(\w+)`", tables))
+
+
+def test_every_link_leads_somewhere():
+    for path in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", path.read_text("utf-8")):
+            text = (path.parent / name if name else path).read_text("utf-8")
+            headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+            assert anchor in ("", *anchors), (path.name, name, anchor)
+
+
 def test_the_protocols_numbers():
     statuses = re.findall(r"^\| (\d+) \| `([A-Z_]+)`", page("protocol"), re.M)
     registers = re.findall(r"^\| (0x\w+) \| `([A-Z_]+)`", page("protocol"), re.M)
@@ -82,6 +110,7 @@ def test_the_presets_and_the_toml_example(tmp_path):
 def test_the_synopsis_has_every_option(ni1000):
     _, *entries = examples("commands", "text")[0].split("ni1000 ")
     assert len(entries) == len(re.findall(r"^    \w", make_parser().format_help(), re.M))
-    for entry in entries:
+    table = re.search("the `TABLE` options: (.*?)\\.", page("commands"), re.S)[1]
+    for entry in (each.replace("[TABLE]", table) for each in entries):
         offered = set(re.findall(r"--[\w-]+", ni1000(entry.split()[0], "--help")[1]))
         assert offered - {"--help", "--json", "--output"} == set(re.findall(r"--[\w-]+", entry))

@@ -1,6 +1,7 @@
 """A folder of images for each class, or one folder of images with no labels."""
 
 import logging
+import math
 import re
 import unicodedata
 import warnings
@@ -8,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,25 +47,27 @@ def folder_labels(images: list[Path]) -> list[str] | None:
         return None
     if deeper := next((path for path in images if len(path.parts) > 2), None):
         raise ValueError(f"{deeper} is in a folder within a folder: give the one with the classes")
+    if odd := next((path for path in images if re.search("[\udc80-\udcff]", path.parts[0])), None):
+        raise ValueError(f"the name of the folder {odd.parts[0]!a} is not in UTF-8")
     # A Mac stores an accent apart from its letter.
     return [unicodedata.normalize("NFC", path.parts[0]) for path in images]
 
 
-def read_images(
-    folder: Path, images: list[Path], shape: tuple[int, ...] | None
-) -> NDArray[np.uint8]:
-    """Grey images of this height and width, or else of the commonest."""
+def read_images(folder: Path, images: list[Path], shape: tuple[int, ...] | None) -> NDArray[Any]:
+    """Grey images, from 0 to 255, of this height and width or else of the commonest."""
     sizes = []
+    kind: np.dtype[Any] = np.dtype(np.uint8)
     for path in images:
         with _opened(folder, path) as image:
             sizes.append(image.size)
+            kind = np.dtype(np.float32) if _is_deep(image) else kind
     (commonest, _), *_ = Counter(sizes).most_common(1)
-    check_size(len(images) * int(np.prod(shape or commonest)))
+    check_size(len(images) * math.prod(shape or commonest) * kind.itemsize)
     if shape is None:
         with _opened(folder, images[sizes.index(commonest)]) as image:
             shape = _grey(image).size[::-1]  # a photograph may be stored on its side
     height, width = shape
-    samples, resized = np.empty((len(images), height, width), np.uint8), []
+    samples, resized = np.empty((len(images), height, width), kind), []
     for sample, path in zip(samples, images, strict=True):
         with _opened(folder, path) as image:
             grey = _grey(image)
@@ -104,13 +108,20 @@ def _opened(folder: Path, path: Path) -> Iterator[Image.Image]:
         raise ValueError(f"the image {one_line(str(path))} cannot be read: {error}") from error
 
 
+def _is_deep(image: Image.Image) -> bool:
+    """Whether it has 16 bits, which Pillow's own conversion would clip to 8."""
+    return image.mode.startswith("I")
+
+
 def _grey(image: Image.Image) -> Image.Image:
     """As a viewer shows it: upright, and on white."""
+    if image.format in ("GIF", "TIFF") and getattr(image, "is_animated", False):
+        raise ValueError("it holds several pictures: save each in a file of its own")
     image = ImageOps.exif_transpose(image)
     if image.mode == "F":
         raise ValueError("its pixels are floating point, so have no known white: use .npz")
-    if image.mode.startswith("I"):  # 16 bits, which Pillow would clip to 8
-        return Image.fromarray((np.asarray(image).clip(0, 0xFFFF) >> 8).astype(np.uint8))
+    if _is_deep(image):
+        return Image.fromarray(np.asarray(image, np.float32) / (0xFFFF // 0xFF))
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))

@@ -77,3 +77,14 @@ def test_a_link_back_up_is_followed_once(tmp_path):
     save(tmp_path / "a/1.png")
     (tmp_path / "a/up").symlink_to(tmp_path)
     assert read_dataset(tmp_path, LABELLED).files == ("a/1.png",)
+
+
+def test_sixteen_bits_keep_their_small_values(tmp_path):
+    save(tmp_path / "1.png", Image.fromarray(PIXELS.astype(np.uint16)))
+    np.testing.assert_allclose(read_dataset(tmp_path, Reading()).samples * 257, [PIXELS], 1e-6)
+
+
+def test_a_stack_of_pictures_is_refused(tmp_path):
+    save(tmp_path / "1.tif", save_all=True, append_images=[Image.fromarray(PIXELS)])
+    with pytest.raises(ValueError, match="several pictures"):
+        read_dataset(tmp_path, Reading())

@@ -9,7 +9,6 @@ import pytest
 
 from ni1000.data.dataset import read_dataset
 from ni1000.data.reading import Reading
-from ni1000.data.table import body
 from ni1000.golden.columns import Columns
 
 ROWS = "1.5,-20,1250.25,NA\n0.25,3,4,ok\n7,8e-3,9,NA\n2,0,1,ok\n"
@@ -62,6 +61,7 @@ SAVED = {
     "padded title": "Pump 7,,,\n,,,\n" + CLEAN,
     "Excel's hint": "sep=;\n" + EUROPEAN,
     "row numbers": pd.DataFrame(VALUES, columns=COLUMNS.names).assign(state=LABELS).to_csv(),
+    "NumPy's comment": "# " + CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -145,6 +145,8 @@ def test_ignored_columns_and_booleans(read):
     ("labels", "expected"),
     [
         (["10", "2.0", "2"], [10, 2, 2]),
+        (["1.000000000000000000e+01", "0.000000000000000000e+00"], [10, 0]),
+        (["1e5", "Grade 1 or 2"], ["1e5", "Grade 1 or 2"]),
         (["007", "7", "1.10", "1.1"], ["007", "7", "1.10", "1.1"]),
         (["NA", "nan", "None", "null", "TRUE"], ["NA", "nan", "None", "null", "TRUE"]),
         (["e\u0301", "\u00e9", '"a,""b"""'], ["\u00e9", "\u00e9", 'a,"b"']),
@@ -164,6 +166,7 @@ def test_names_that_are_numbers(read):
     assert (numbered.samples.tolist(), numbered.columns.names) == (VALUES, ("0", "1", "2"))
     text = "400,450,500,state\n" + ROWS
     named = read(text, header=True)
+    assert read(text, label="state").columns == named.columns
     assert named.samples.tolist() == read(text, MODEL, columns=named.columns).samples.tolist()
     assert read(text, header=False).samples.tolist() == [[400, 450, 500], *VALUES]
 
@@ -171,6 +174,27 @@ def test_names_that_are_numbers(read):
 def test_the_decimal_option_settles_a_doubt(read):
     text = "a\tb\ty\n1,250\t3\tp\n"
     assert [read(text, decimal=mark).samples[0, 0] for mark in ".,"] == [1250, 1.25]
+
+
+def test_the_decimal_mark_may_first_show_in_a_late_block(read, monkeypatch):
+    monkeypatch.setattr("ni1000.data.table.cells.BLOCK_CELLS", 9)
+    whole = "a\ty\n" + "1\tp\n" * 20
+    assert read(whole + "1,25\tp\n").samples[-1, 0] == 1.25
+    with pytest.raises(ValueError, match="--decimal"):
+        read(whole + "1,250\tp\n")
+
+
+def test_a_guess_at_the_labels_is_noted(read, caplog):
+    read(CLEAN.replace("state", "id"), MODEL)
+    read(ROWS, MODEL, labelled=False)
+    assert caplog.messages == [
+        "Note: column 4 ('id') is taken for the labels",
+        "Note: column 4 is taken for the labels",
+    ]
+
+
+def test_a_column_to_ignore_need_not_be_in_a_later_file(read):
+    assert read(CLEAN, MODEL, ignore=("time",)).samples.tolist() == VALUES
 
 
 def test_every_float_comes_back_exactly(read, rng):
@@ -192,7 +216,15 @@ def test_every_float_comes_back_exactly(read, rng):
         (CLEAN.replace("0.25,3", "0,25,3"), {}, "row 3 has 'ok' in column 5"),
         (CLEAN + "1,2,3,ok\n" * 1000 + "1,2,3,4,5,6,ok\n", {}, "row 1006 has 7 cells"),
         (CLEAN.replace("4,ok", '4,"ok'), {}, "quotation mark in row 3 is never closed"),
-        (CLEAN.replace("NA", 'NA"').replace("4,ok", '4,"ok'), {}, "row 3, .* stray quotation"),
+        (CLEAN.replace("NA", 'NA"').replace("4,ok", '4,"ok'), {}, "row 3 runs on .* stray quot"),
+        ('x,n,y\n1,"a,p\n2,b,q\n3,"c,p\n', {"ignore": ("n",)}, "row 2 runs on"),
+        ("x,y,w\n1,0,7\n2,0,7\n1,7\n", {"ignore": ("w",)}, "row 4 has 2 cells"),
+        ("x\n1,5\n3,5\n", {}, "row 1 has 1 cells"),
+        ("a,b,y\n" + ROWS, {"header": True}, "row 1 has 3 cells"),
+        ("?,a\n1.5,a\n2.5,b\n", {}, r"row 1, column 1 holds '\?'"),
+        (",,a\n1.5,2.5,a\n", {}, "row 1, column 1 is empty"),
+        ("400,450,500,state\n" + ROWS * 2 + "1,1,1,rare\n", {}, "row 1 may be a header"),
+        ("1,2,3,4\n" + "0.5,1,2,0\n" * 3, {}, "row 1 counts up"),
         (EUROPEAN.replace("0,25;3", "0.25;3"), {}, "row 3, column 1 .* decimal mark is ','"),
         ("a\tb\ty\n1,250\t3\tp\n", {}, "'1,250' may hold .* --decimal"),
         ("a;b;y\n1.250;3;p\n", {}, "'1.250' may hold .* --decimal"),
@@ -225,7 +257,7 @@ def test_the_cause_is_named(read, text, options, message):
 
 @pytest.mark.parametrize("row", range(1, 9))
 def test_rows_are_counted_and_checked_across_blocks(read, monkeypatch, row):
-    monkeypatch.setattr(body, "BLOCK_CELLS", 9)
+    monkeypatch.setattr("ni1000.data.table.cells.BLOCK_CELLS", 9)
     monkeypatch.setattr("ni1000.data.table.head.HEAD_ROWS", 2)
     lines = ["a,y", *(f"{n},p" for n in range(9))]
     assert read("\n\n\n\n".join(["\n".join(lines[:2]), *lines[2:]])).samples.ravel().tolist() == [

@@ -1,13 +1,10 @@
-"""Reading a table's rows. Every cell is read as text, so that a bad one can be named."""
+"""From a table's cells to its samples and labels."""
 
-import io
 import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +12,8 @@ from numpy.typing import NDArray
 
 from ni1000.data.reading import Dataset, Reading
 from ni1000.data.table import numbers
-from ni1000.data.table.head import VOTING_CELLS, Head, read_head
+from ni1000.data.table.cells import Cells, blocks
+from ni1000.data.table.head import Head, read_head
 from ni1000.data.table.roles import Roles, assign, title_of
 from ni1000.golden.float_mlp import Floats
 from ni1000.golden.front_end import LARGEST_SAMPLE_VALUE
@@ -28,9 +26,6 @@ log = logging.getLogger(__name__)
 MAX_ROWS = 10_000_000
 MAX_CELLS = 250_000_000
 FEW_CLASSES = 20
-BLOCK_CELLS = 1 << 20
-
-Cells = NDArray[np.object_]
 
 
 def read_table(contents: bytes, reading: Reading) -> Dataset:
@@ -46,11 +41,10 @@ def read_table(contents: bytes, reading: Reading) -> Dataset:
     if head.titles:
         log.warning("Note: skipping the title %s", some([" ".join(row) for row in head.titles]))
     roles = assign(head, reading)
-    voters = (row[place] for row in head.rows for place in roles.features)
-    mark = reading.decimal or numbers.choose_mark(islice(voters, VOTING_CELLS), head.delimiter)
-    samples, labels, rows = [], [], []
-    for row_numbers, cells in _blocks(text, head, roles):
-        samples.append(_values(cells, row_numbers, head, roles, mark))
+    mark, samples, labels, rows = reading.decimal, [], [], []
+    for row_numbers, cells in blocks(text, head, roles):
+        mark = mark or numbers.choose_mark(cells[:, roles.features], head.delimiter)
+        samples.append(_values(cells, row_numbers, head, roles, mark or "."))
         rows.append(row_numbers)
         if roles.label is not None and reading.labelled is not False:
             labels.append(cells[:, roles.label].copy())
@@ -64,59 +58,15 @@ def read_table(contents: bytes, reading: Reading) -> Dataset:
 def _decode(contents: bytes) -> str:
     advice = "save it as CSV in UTF-8"
     if b"\0" in contents:  # pandas would end a cell there
-        raise ValueError(f"it has zero bytes, so is UTF-16 or no table at all: {advice}")
+        raise ValueError(
+            f"it has zero bytes, so is UTF-16 or no table at all: {advice}, "
+            "or give an .npz file or a folder of images"
+        )
     try:
         return contents.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = contents.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not in UTF-8: {advice}") from error
-
-
-def _blocks(text: str, head: Head, roles: Roles) -> Iterator[tuple[Integers, Cells]]:
-    """The rows that are not blank, with their numbers as a spreadsheet shows them."""
-    # pandas takes the width from the first row, and cuts a longer row short at a chunk's start.
-    # So the first row is ours, with a spare column that shows any cell past the last.
-    width = head.span + 1
-    widest = head.delimiter.join("-" * width) + "\n"
-    unused = [*roles.empty, *range(head.width, width)]
-    try:
-        for frame in pd.read_csv(
-            io.BytesIO((widest + text[head.offset :]).encode()),
-            sep=head.delimiter,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-            chunksize=max(BLOCK_CELLS // width, 2),
-        ):
-            frame = frame.drop(0, errors="ignore")
-            cells, rows = frame.to_numpy(), frame.index.to_numpy() + head.start
-            filled = _is_filled(cells[:, roles.features[0]])
-            filled[~filled] = _is_filled(cells[~filled]).any(axis=1)
-            for row, place in np.argwhere(_is_filled(cells[:, unused]))[:1]:
-                raise ValueError(
-                    f"row {rows[row]} has {cells[row, unused[place]][:40]!r} in column "
-                    f"{unused[place] + 1}, where the other rows have nothing"
-                )
-            yield rows[filled], cells[filled]
-    except pd.errors.ParserError as error:
-        _refuse(str(error), head)
-
-
-def _refuse(message: str, head: Head) -> NoReturn:
-    """pandas's complaint, with its row counted as ours are."""
-    if found := re.search(r"in line (\d+), saw (\d+)", message):
-        row = int(found[1]) - 1 + head.start
-        raise ValueError(f"row {row} has {found[2]} cells, but the others have {head.width}")
-    if found := re.search(r"inside string starting at row (\d+)", message):
-        raise ValueError(f"a quotation mark in row {int(found[1]) + head.start} is never closed")
-    raise ValueError(f"it cannot be read as a table: {message}")
-
-
-def _is_filled(cells: Cells) -> NDArray[np.bool_]:
-    return np.asarray(np.frompyfunc(str.strip, 1, 1)(cells) != "")
 
 
 def _values(cells: Cells, rows: Integers, head: Head, roles: Roles, mark: str) -> Floats:
@@ -140,7 +90,7 @@ def _values(cells: Cells, rows: Integers, head: Head, roles: Roles, mark: str) -
 
 
 def _labels(
-    cells: Cells, rows: Integers, title: str, mark: str, reading: Reading
+    cells: Cells, rows: Integers, title: str, mark: str | None, reading: Reading
 ) -> NDArray[Any] | None:
     places, distinct = pd.factorize(cells)
     names = [_label(cell, mark) for cell in distinct]
@@ -148,9 +98,6 @@ def _labels(
         return None
     if "" in names:
         raise ValueError(f"row {rows[(places == names.index('')).argmax()]}, {title} has no label")
-    for n in (n for n, name in enumerate(names) if re.search(r"[\r\n].*[0-9]", name)):
-        where = f"row {rows[(places == n).argmax()]}, {title}"
-        raise ValueError(f"{where} runs on into the next rows: look for a stray quotation mark")
     if reading.sample_shape is None:
         _check_classes(set(names), len(cells), title, reading.label is not None)
     return from_text(names)[places]
@@ -170,8 +117,12 @@ def _check_classes(names: set[str], rows: int, title: str, chosen: bool) -> None
         log.warning("Note: these are different classes, though spelled alike: %s", some(alike))
 
 
-def _label(cell: str, mark: str) -> str:
+def _label(cell: str, mark: str | None) -> str:
     """A number is spelled as NumPy's would be, so 7.0 is 7."""
     name = unicodedata.normalize("NFC", cell.strip())
-    pointed = name.replace(mark, ".")
-    return re.sub(r"\.0+$", "", pointed) if re.fullmatch(r"-?[0-9]+\.[0-9]+", pointed) else name
+    pointed = name if mark == "." else name.replace(",", ".")
+    if re.fullmatch(r"-?[0-9]\.[0-9]+e[-+][0-9]{2}", pointed):  # as NumPy's savetxt writes it
+        pointed = name = repr(float(pointed))
+    if re.fullmatch(r"-?[0-9]+\.0+", pointed):
+        return pointed.partition(".")[0]
+    return pointed if mark and re.fullmatch(r"-?[0-9]+\.[0-9]+", pointed) else name

@@ -13,8 +13,9 @@ from ni1000.golden.columns import find
 DELIMITERS = "\t;,| "  # the earlier wins a tie
 HEAD_ROWS = 1000
 HEAD_LETTERS = 1 << 20
-VOTING_CELLS = 20_000
+VOTING_ROWS = 50
 MAX_COLUMNS = 20_000
+MISSING = ("", "?", "-", "NA", "N/A", "n/a", "nan", "NaN", "null")
 
 Row = list[str]
 
@@ -32,10 +33,12 @@ class Head:
 
 
 def read_head(text: str, reading: Reading) -> Head:
-    delimiter = max(DELIMITERS, key=lambda each: _numbers(text, each))
+    delimiter = max(DELIMITERS, key=lambda each: _merit(text, each))
     records, offsets = _records(text, delimiter)
     filled = [number for number, row in enumerate(records) if row]
     lengths = Counter(len(row) for row in records if any(map(is_number, row)))
+    if not records and text:
+        raise ValueError(f"its first row is too long: the limit is {MAX_COLUMNS:,} columns")
     if not lengths:
         raise ValueError("it has no rows of numbers" if filled else "it is empty")
     with_names = Counter(map(len, records))
@@ -45,11 +48,12 @@ def read_head(text: str, reading: Reading) -> Head:
     has_header = reading.header
     if has_header is None:
         has_header = _is_header(rows, first + 1, reading)
-    if has_header:
-        width = max(width, len(rows[0]))
-    else:
+    if not has_header or any(map(is_number, rows[0])):
         for number in filled[: len(titles)]:
             _check_title(records[number], number + 1, width)
+    if has_header:
+        rows[0] = _uncommented(rows[0], delimiter)
+        width = max(width, len(rows[0]))
     if width > MAX_COLUMNS:
         raise ValueError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
     rows = [(row + [""] * width)[:width] for row in rows]
@@ -79,10 +83,17 @@ def _records(text: str, delimiter: str) -> tuple[list[Row], list[int]]:
     return records, offsets
 
 
-def _numbers(text: str, delimiter: str) -> int:
-    """How many numbers this delimiter finds, up to a bound."""
-    cells = (cell for row in _records(text, delimiter)[0] for cell in row)
-    return sum(map(is_number, islice(cells, VOTING_CELLS)))
+def _merit(text: str, delimiter: str) -> tuple[int, bool, int]:
+    """How well a delimiter finds numbers. A space must do better, as text is full of them."""
+    rows = _records(text, delimiter)[0][:VOTING_ROWS]
+    numbers = [sum(map(is_number, row)) for row in rows]
+    return sum(map(bool, numbers)), delimiter != " ", sum(numbers)
+
+
+def _uncommented(header: Row, delimiter: str) -> Row:
+    """NumPy's savetxt puts "# " before a header."""
+    first, *rest = header
+    return rest if first == "#" and delimiter == " " else [first.removeprefix("# "), *rest]
 
 
 def _is_title(row: Row, width: int) -> bool:
@@ -92,7 +103,9 @@ def _is_title(row: Row, width: int) -> bool:
 
 def _check_title(row: Row, number: int, width: int) -> None:
     """With no header below it, a short row may be a sample or a header that has lost a cell."""
-    if any(map(is_number, row)) or len(row) > max(width // 2, 1):
+    if len(row) >= width:
+        raise ValueError(f"row {number}, column 1 is empty")
+    if any(map(is_number, row)) or 2 * len(row) >= width:
         raise ValueError(
             f"row {number} has {len(row)} cells, but the rows below it have {width}: "
             "complete it, or delete it if it is a title"
@@ -103,29 +116,32 @@ def _is_header(rows: list[Row], number: int, reading: Reading) -> bool:
     first, *rest = rows
     if reading.columns.names and None not in find(reading.columns.names, first):
         return True
+    if reading.label and not is_number(reading.label) and reading.label in first:
+        return True
     if not rest:
         return not any(map(is_number, first))
     cells = [[row[n] for row in rest if n < len(row) and row[n]] for n in range(len(first))]
     numeric = [2 * sum(map(is_number, below[:20])) > len(below[:20]) for below in cells]
     above_numbers = [cell for cell, counts in zip(first, numeric, strict=True) if counts and cell]
-    if not any(map(is_number, above_numbers)):
-        return True
     counted = [cell for cell in above_numbers if is_number(cell)]
-    # pandas numbers the columns that have no names.
-    counts_up = len(counted) > 2 and counted == [str(n) for n in range(len(counted))]
+    if not counted:
+        return not (above_numbers and set(above_numbers) <= set(MISSING))
+    # pandas numbers the columns that have no names from 0, and people from 1.
+    counts_up, counts_from_1 = (
+        len(counted) > 2 + start and counted == [str(start + n) for n in range(len(counted))]
+        for start in (0, 1)
+    )
     for place, (cell, below) in enumerate(zip(first, cells, strict=True)):
         if not cell or is_number(cell) or cell in reading.class_names:
             continue
-        repeats = Counter(below)
-        if numeric[place] or (cell not in repeats and min(repeats.values(), default=0) > 1):
+        stands_out = cell not in below and 0 < 2 * len(set(below)) <= len(below)
+        if numeric[place] or stands_out:
             if counts_up:
                 return True
             raise ValueError(
                 f"row {number} may be a header, as column {place + 1} holds {cell!r}, or a sample, "
                 "as it has numbers: give --header or --no-header"
             )
-    if counts_up:
-        raise ValueError(
-            f"row {number} counts from 0, so may be a header: give --header or --no-header"
-        )
+    if counts_up or counts_from_1:
+        raise ValueError(f"row {number} counts up, like a header: give --header or --no-header")
     return False

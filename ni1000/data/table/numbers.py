@@ -1,13 +1,15 @@
 """Numbers as people write them, with a decimal point or a decimal comma."""
 
 import re
-from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ni1000.golden.float_mlp import Floats
+
+VOTING_CELLS = 20_000
 
 _SPACES = " \u00a0\u2009\u202f'\u2019"  # that may part thousands
 _MINUS = "\u2212"
@@ -28,10 +30,11 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in PATTERNS.values())
 
 
-def choose_mark(cells: Iterable[str], delimiter: str) -> str:
-    """The decimal mark of these cells. ``ValueError`` if they can be read with either."""
+def choose_mark(cells: NDArray[np.object_], delimiter: str) -> str | None:
+    """The cells' decimal mark, if they show one. ``ValueError`` if either would do."""
+    marked = (cell.strip() for cell in pd.unique(cells.ravel()) if "." in cell or "," in cell)
     votes, doubtful = dict.fromkeys(PATTERNS, 0), dict[str, str]()
-    for cell in cells:
+    for cell in islice(marked, VOTING_CELLS):
         marks = [mark for mark, pattern in PATTERNS.items() if pattern.fullmatch(cell)]
         if len(marks) == 1:
             votes[marks[0]] += 1
@@ -45,7 +48,7 @@ def choose_mark(cells: Iterable[str], delimiter: str) -> str:
             f"{cell!r} may hold a decimal mark or a thousands separator: "
             "give --decimal point or --decimal comma"
         )
-    return usual
+    return usual if doubtful else None
 
 
 def to_floats(cells: NDArray[np.object_], mark: str) -> Floats:

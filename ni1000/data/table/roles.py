@@ -12,7 +12,7 @@ from ni1000.golden.labels import some
 
 log = logging.getLogger(__name__)
 
-ROW_NUMBERS = ("", "Unnamed: 0")  # what pandas and R call that column
+ROW_NUMBERS = re.compile(r"|Unnamed: 0(\.[0-9]+)?")  # what pandas and R call that column
 
 
 @dataclass(frozen=True)
@@ -26,22 +26,28 @@ class Roles:
 def assign(head: Head, reading: Reading) -> Roles:
     header = head.header or [""] * head.width
     empty = [n for n in range(head.width) if not any(row[n] for row in [header, *head.rows])]
-    skipped = {*empty, *(place_of(name, head, "--ignore") for name in reading.ignore)}
+    by_name = head.header and reading.columns.names  # then every other column is left out anyway
+    ignored = [name for name in reading.ignore if not by_name or find([name], header) != [None]]
+    skipped = {*empty, *(place_of(name, head, "--ignore") for name in ignored)}
     label = None if reading.label is None else place_of(reading.label, head, "--label")
     if label is None and head.header and reading.columns.label:
         (label,) = find([reading.columns.label], header)
     free = [n for n in range(head.width) if n not in skipped and n != label]
-    if head.header and reading.columns.names:
+    named = label is not None
+    if by_name:
         features = reading.columns.places_in(header)
-        rest = [n for n in free if n not in set(features) and header[n] not in ROW_NUMBERS]
+        rest = [n for n in free if n not in set(features) and not ROW_NUMBERS.fullmatch(header[n])]
         if label is None and len(rest) == 1 and reading.labelled is not False:
             label = rest.pop()
         if rest and reading.labelled is not False:
             log.warning("Note: the model does not use %s", some([header[n] for n in rest]))
     else:
-        if head.header and len(free) > 1 and header[free[0]] in ROW_NUMBERS:
+        while head.header and len(free) > 1 and ROW_NUMBERS.fullmatch(header[free[0]]):
             log.warning("Note: column %d has no name, so is taken for row numbers", free.pop(0) + 1)
         features, label = _by_position(free, label, reading)
+    is_unsure = head.header or not reading.labelled
+    if label is not None and not named and reading.sample_shape is not None and is_unsure:
+        log.warning("Note: %s is taken for the labels", title_of(label, head))
     if label in features:
         raise ValueError(f"{title_of(label, head)} is one of the model's inputs, not its label")
     if label is None and reading.labelled:
