@@ -1,6 +1,7 @@
 """How commands report."""
 
 import json
+import sys
 from enum import IntEnum
 from typing import Any
 
@@ -36,3 +37,8 @@ def report(results: dict[str, Any], as_json: bool) -> None:
     width = max(len(one_line(title)) for title, _ in lines)
     for title, text in lines:
         print(f"{one_line(title):{width}}  {one_line(text)}".rstrip())
+
+
+def fail(message: str, status: Exit) -> Exit:
+    print(f"ni1000: error: {one_line(message)}", file=sys.stderr)
+    return status

@@ -89,4 +89,4 @@ def test_help_imports_nothing_slow():
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     imported = {line.split()[-1] for line in lines}
     assert "argparse" in imported
-    assert not imported & {"pandas", "sklearn", "scipy", "numba", "amaranth", "matplotlib", "PIL"}
+    assert not imported & {"numpy", "amaranth", "PIL", "jinja2"}

@@ -1,0 +1,44 @@
+"""Running a subcommand, and turning its failures into one line and an exit status."""
+
+import io
+import logging
+import os
+import sys
+from argparse import Namespace
+
+from ni1000.cli.commands import COMMANDS
+from ni1000.cli.output import Exit, fail
+from ni1000.cosim.errors import SimulationFailed, ToolError
+from ni1000.firmware.errors import DriverError, LinkError
+
+
+def run(arguments: Namespace) -> Exit:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a label's letters
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log, handler = logging.getLogger("ni1000"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        status = COMMANDS[arguments.command](arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has seen enough, as `head` has
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.BROKEN_PIPE
+    except KeyboardInterrupt:
+        return fail("interrupted", Exit.INTERRUPTED)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return fail(f"{where}{error.strerror or error}", Exit.BAD_INPUT)
+    except ValueError as error:
+        return fail(str(error), Exit.BAD_INPUT)
+    except MemoryError as error:
+        return fail(f"out of memory: {error}", Exit.BAD_INPUT)
+    except (LinkError, ToolError) as error:
+        # In a simulation the link cannot fail, so its errors are the core's own.
+        simulated = isinstance(error, LinkError) and arguments.command != "predict"
+        return fail(str(error), Exit.CORE_FAILED if simulated else Exit.TOOL_FAILED)
+    except (DriverError, SimulationFailed) as error:
+        return fail(str(error), Exit.CORE_FAILED)
+    finally:
+        log.removeHandler(handler)
+    return status
