@@ -30,8 +30,8 @@ def plot(sureness: Integers, wrong: NDArray[np.bool_], rejected: NDArray[np.bool
     shown = shown[shown < len(shares)]
     figure = Figure(figsize=(6.4, 3.2), layout="constrained")
     axes = figure.subplots()
-    axes.plot(shares[shown], errors[shown], color=INK)
-    axes.plot(*own, "o", color=MARK, clip_on=False, label="The model's own verdicts")
+    axes.plot(shares[shown], errors[shown], color=INK, zorder=3)
+    axes.plot(*own, "o", color=MARK, clip_on=False, zorder=4, label="The model's own verdicts")
     axes.set(xlabel="Rejected, %", ylabel="Wrong among the rest, %", xlim=(0, reach))
     axes.set_ylim(0, max(1.15 * errors[shown].max(), 1.15 * own[1], 1))
     axes.spines[["top", "right"]].set_visible(False)
