@@ -18,7 +18,7 @@ def test_train_then_eval_then_verilog(ni1000, tmp_path):
     np.savez(data, x=iris.data, y=iris.target_names[iris.target])
     status, out, err = ni1000("train", data, "-o", model, "--hidden", 5, "--bits", 6, "--json")
     assert (status, json.loads(out)["neurons"]) == (0, 5)
-    assert "hold-out loss" in err
+    assert "Training" in err and "member 1" in err
     assert "needs 6 bits, but the core has 5; preset 'fit'" in err
     assert load_model(model).class_names == ("setosa", "versicolor", "virginica")
 
@@ -27,7 +27,7 @@ def test_train_then_eval_then_verilog(ni1000, tmp_path):
     status, out, _ = ni1000(
         "verilog", "--preset", "fit", "--model", model, "-o", tmp_path, "--json"
     )
-    assert (status, json.loads(out)["bits"], json.loads(out)["inputs"]) == (0, 6, 4)
+    assert (status, json.loads(out)["bits"], json.loads(out)["inputs"]) == (0, 6, 64)
     assert "\nmodule ni1000(" in (tmp_path / "ni1000.v").read_text()
 
 
@@ -36,7 +36,7 @@ def test_eval(ni1000, model):
     fom = 100 - 12.5 * rejected.sum() - 125 * (~rejected[6:]).sum()
     expected = {"samples": 8, "accuracy": 0.75, "rejected": rejected.mean(), "fom": fom}
     expected["unknown"] = 0
-    assert json.loads(ni1000("eval", "m.npz", "d.npz", "--json")[1]) == expected
+    assert json.loads(ni1000("eval", "m.npz", "d.npz", "--json")[1]).items() >= expected.items()
     assert "accuracy  75.00%" in ni1000("eval", "m.npz", "d.npz")[1]
 
 

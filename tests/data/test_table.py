@@ -58,6 +58,8 @@ SAVED = {
     "trailing delimiters": each_line(lambda line: line + ",,"),
     "empty first column": each_line(lambda line: "," + line),
     "title": "Pump 7; night shift\nExported,2024\n\n" + CLEAN,
+    "title above decimal commas": "Pump 7, 2024\n" + EUROPEAN,
+    "title above spaces": "Pump 7\n" + CLEAN.replace(",", " , "),
     "padded title": "Pump 7,,,\n,,,\n" + CLEAN,
     "Excel's hint": "sep=;\n" + EUROPEAN,
     "row numbers": pd.DataFrame(VALUES, columns=COLUMNS.names).assign(state=LABELS).to_csv(),

@@ -33,7 +33,7 @@ class Head:
 
 
 def read_head(text: str, reading: Reading) -> Head:
-    delimiter = max(DELIMITERS, key=lambda each: _merit(text, each))
+    delimiter = _choose_delimiter(text)
     records, offsets = _records(text, delimiter)
     filled = [number for number, row in enumerate(records) if row]
     lengths = Counter(len(row) for row in records if any(map(is_number, row)))
@@ -83,11 +83,16 @@ def _records(text: str, delimiter: str) -> tuple[list[Row], list[int]]:
     return records, offsets
 
 
-def _merit(text: str, delimiter: str) -> tuple[int, bool, int]:
-    """How well a delimiter finds numbers. A space must do better, as text is full of them."""
-    rows = _records(text, delimiter)[0][:VOTING_ROWS]
-    numbers = [sum(map(is_number, row)) for row in rows]
-    return sum(map(bool, numbers)), delimiter != " ", sum(numbers)
+def _choose_delimiter(text: str) -> str:
+    """The one that finds most numbers. A space comes last, as text is full of them."""
+    found = {}
+    for each in DELIMITERS:
+        rows = _records(text, each)[0][:VOTING_ROWS]
+        found[each] = [count for row in rows if (count := sum(map(is_number, row)))]
+    most_rows = max(map(len, found.values()))
+    # A number in a title must not make a delimiter count, nor decide between two.
+    likely = [each for each in DELIMITERS if 2 * len(found[each]) >= most_rows]
+    return max(likely, key=lambda each: (each != " ", sum(found[each])))
 
 
 def _uncommented(header: Row, delimiter: str) -> Row:
