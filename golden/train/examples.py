@@ -14,8 +14,8 @@ from ni1000.golden.train.augment import Augmentation
 from ni1000.golden.train.descent import Course
 from ni1000.golden.train.network import Network
 from ni1000.golden.train.scaling import fit_front_end
-from ni1000.golden.train.table_scaling import fit_table, widen
-from ni1000.golden.train.vectors import Vectors, choose_hold_out
+from ni1000.golden.train.table_scaling import fit_table
+from ni1000.golden.train.vectors import NONE_TO_HOLD_OUT, Vectors, choose_hold_out
 from ni1000.spec.formats import Integers
 from ni1000.spec.image import Shape
 
@@ -56,6 +56,11 @@ def is_table(name: str, sample_shape: tuple[int, ...]) -> bool:
     return name == "raw" and sum(size > 1 for size in sample_shape) < 2
 
 
+def all_features(name: str, samples: NDArray[Any]) -> Floats:
+    # A mean rounds differently in another memory order, and so would give another model.
+    return np.ascontiguousarray(np.concatenate(list(feature_blocks(name, samples))))
+
+
 def prepare(
     samples: NDArray[Any],
     truth: Integers,
@@ -74,15 +79,12 @@ def prepare(
     else:
         held = choose_hold_out(truth, rng)
     if not (held.any() or learns):
-        raise ValueError("every class has only one sample, so none can be held out")
-    # A mean rounds differently in another memory order, and so would give another model.
-    values = np.ascontiguousarray(np.concatenate(list(feature_blocks(name, samples))))
-    if is_table(name, sample_shape):
-        known = values[: len(truth) - validation], truth[: len(truth) - validation]
-        front_end = fit_table(*known, sample_shape, shape.bits, learns)
-        front_end = widen(front_end, *known, shape.inputs, shape.bits, rng)
+        raise ValueError(NONE_TO_HOLD_OUT)
+    values, known = all_features(name, samples), np.s_[: len(truth) - validation]
+    if learns and is_table(name, sample_shape):
+        front_end = fit_table(values[known], truth[known], sample_shape, shape.bits, learns)
     else:
-        scaled_by = values if learns and not validation else values[~held]
+        scaled_by = values[known] if learns else values[~held]
         front_end = fit_front_end(scaled_by, name, sample_shape, shape.bits, learns)
     return Examples(
         front_end=front_end,

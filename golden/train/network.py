@@ -36,6 +36,7 @@ class Network:
     rounded: bool = True
     noise: float = NOISE_SIGMAS
     pace: float = 1.0  # a factor on every learning rate
+    weight_sigmas: float = WEIGHT_SIGMAS
 
     @property
     def sigma(self) -> float:
@@ -138,7 +139,7 @@ class Network:
         return sums + parameters["output_bias"], backward
 
     def weight_norm(self, inputs: int) -> float:
-        return largest_value(self.shape.bits) / WEIGHT_SIGMAS * math.sqrt(inputs)
+        return largest_value(self.shape.bits) / self.weight_sigmas * math.sqrt(inputs)
 
 
 def city_block_network(shape: Shape) -> Network:

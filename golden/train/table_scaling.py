@@ -10,22 +10,29 @@ from ni1000.golden.front_end import MAX_SQUEEZE, FrontEnd, compress
 from ni1000.golden.mixtures import Mixtures
 from ni1000.golden.train.scaling import fit_front_end
 from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.image import Shape
 
 # Eq. 7 needs many inputs to follow a dot product, so a narrower table is widened to this.
 DEFAULT_INPUTS = 64
 TAIL = 0.005  # the share of a column that must lie past HEAVY_SPREADS to make it heavy-tailed
 HEAVY_SPREADS = 6
 LINEAR_SPREADS = 2  # how far from its median such a column stays uncompressed
+GENTLE_SPREADS = 16  # the same, for a table whose classes follow sums of large values
 CLASS_TAIL = 0.01  # the most of any class that is clipped, at either end of a column
 SIZES = (1, 2, 1, 4)  # the terms of the mixtures, in turn
 MIXTURE_SIGMAS = 3  # what the largest input stands for in a mixture
 
 
 def fit_table(
-    values: Floats, truth: Integers, sample_shape: tuple[int, ...], bits: int, learns: bool
+    values: Floats,
+    truth: Integers,
+    sample_shape: tuple[int, ...],
+    bits: int,
+    learns: bool,
+    linear_spreads: float = LINEAR_SPREADS,
 ) -> FrontEnd:
     """Compress heavy tails, and then scale each column so that clipping hides no class."""
-    centre, squeeze = np.transpose([_compression(column) for column in values.T])
+    centre, squeeze = np.transpose([_compression(column, linear_spreads) for column in values.T])
     values = compress(values, centre, squeeze)
     plain = fit_front_end(values, "raw", sample_shape, bits, learns)
     reach = np.zeros_like(plain.scale)
@@ -34,6 +41,20 @@ def fit_table(
         reach = np.maximum(reach, np.abs(ends - plain.offset).max(axis=0))
     excess = np.maximum(reach * plain.scale / largest_value(bits), 1)
     return replace(plain, centre=centre, squeeze=squeeze, scale=plain.scale / excess)
+
+
+def mlp_front_ends(
+    values: Floats,
+    truth: Integers,
+    sample_shape: tuple[int, ...],
+    shape: Shape,
+    rng: np.random.Generator,
+) -> list[FrontEnd]:
+    """The usual one, and if that compresses any column, a gentler one to try."""
+    found = [fit_table(values, truth, sample_shape, shape.bits, False)]
+    if found[0].squeeze.any():
+        found.append(fit_table(values, truth, sample_shape, shape.bits, False, GENTLE_SPREADS))
+    return [widen(each, values, truth, shape.inputs, shape.bits, rng) for each in found]
 
 
 def widen(
@@ -86,10 +107,10 @@ def _bulk(column: Floats | Integers) -> tuple[float, float]:
     return median, 1.48 * float(np.median(deviations)) if len(deviations) else 0.0
 
 
-def _compression(column: Floats) -> tuple[float, float]:
+def _compression(column: Floats, linear_spreads: float) -> tuple[float, float]:
     """The ``centre`` and the ``squeeze``, a power of two, or zeros for a column that needs none."""
     median, spread = _bulk(column)
     reach = np.quantile(np.abs(column - median), 1 - TAIL)
     if not 1 / MAX_SQUEEZE < spread < reach / HEAVY_SPREADS:
         return 0.0, 0.0
-    return median, 2.0 ** -round(np.log2(LINEAR_SPREADS * spread))
+    return median, 2.0 ** -round(np.log2(linear_spreads * spread))

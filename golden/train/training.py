@@ -18,11 +18,11 @@ from ni1000.golden.model import Model
 from ni1000.golden.train import mlp, table_mlp
 from ni1000.golden.train.augment import Augmentation
 from ni1000.golden.train.examples import Examples, is_table, prepare
-from ni1000.golden.train.network import city_block_network
+from ni1000.golden.train.network import Network, city_block_network
 from ni1000.golden.train.progress import Progress, progress_bar
 from ni1000.golden.train.prototypes import best_reach, fit_prototypes, typical_radius
 from ni1000.golden.train.recipe import Recipe
-from ni1000.golden.train.vectors import Vectors, choose_folds
+from ni1000.golden.train.vectors import Vectors
 from ni1000.spec.formats import DEFAULT_BITS, Integers
 from ni1000.spec.image import Shape
 from ni1000.spec.packets import NONE, Kind
@@ -88,29 +88,34 @@ def train_and_score(
     if validation is not None:
         more = _validation(validation, columns, array.shape[1:], names)
         array, truth = np.concatenate([array, more[0]]), np.concatenate([truth, more[1]])
-    rng = np.random.default_rng(recipe.seed)
-    examples = prepare(array, truth, features, shape, rng, len(array) - given)
-    vectors = Vectors(examples.front_end.quantise(examples.values, shape.bits), truth)
-    parts = vectors[examples.training], vectors[examples.hold_out]
-    augmentation = None
+    image: Image
+    hold_out: Evaluation | None
+    held, augmentation = len(array) - given, None
     # The products are small: threads would cost time, and tie the result to their number.
     with threadpool_limits(1), progress_bar(progress) as step:
-        if shape.kind.has_prototypes:
-            image, trial = _prototypes(shape, recipe, vectors[:given], *parts, rng, step)
-            hold_out = _score(trial, parts[1])
-        elif is_table(features, array.shape[1:]):
-            splits = [parts]
-            if validation is None:
-                splits = [(vectors[~held], vectors[held]) for held in choose_folds(truth, rng)]
-            network = city_block_network(replace(shape, neurons=shape.neurons // recipe.members))
-            image, hold_out = table_mlp.fit(
-                network, vectors[:given], splits, recipe.members, recipe.seed, step
+        if is_table(features, array.shape[1:]) and not shape.kind.has_prototypes:
+            front_end, image, hold_out = table_mlp.fit(
+                _network(shape, recipe), array, truth, held, recipe.members, recipe.seed, step
             )
         else:
-            image, augmentation = _image_mlp(shape, recipe, examples, step)
-            hold_out = _score(image, parts[1])
-    model = Model(front_end=examples.front_end, class_names=names, image=image, columns=columns)
+            rng = np.random.default_rng(recipe.seed)
+            examples = prepare(array, truth, features, shape, rng, held)
+            front_end = examples.front_end
+            vectors = Vectors(front_end.quantise(examples.values, shape.bits), truth)
+            parts = vectors[examples.training], vectors[examples.hold_out]
+            if shape.kind.has_prototypes:
+                image, trial = _prototypes(shape, recipe, vectors[:given], *parts, rng, step)
+            else:
+                image, augmentation = _image_mlp(shape, recipe, examples, step)
+                trial = image
+            hold_out = _score(trial, parts[1])
+    model = Model(front_end=front_end, class_names=names, image=image, columns=columns)
     return Trained(model, hold_out, augmentation)
+
+
+def _network(shape: Shape, recipe: Recipe) -> Network:
+    """One member's."""
+    return city_block_network(replace(shape, neurons=shape.neurons // recipe.members))
 
 
 def _validation(
@@ -143,7 +148,7 @@ def _score(image: Image, hold_out: Vectors) -> Evaluation | None:
 def _image_mlp(
     shape: Shape, recipe: Recipe, examples: Examples, step: Progress
 ) -> tuple[Image, Augmentation]:
-    network = city_block_network(replace(shape, neurons=shape.neurons // recipe.members))
+    network = _network(shape, recipe)
     augmentation, seed = Augmentation(), recipe.seed
     if str(recipe.augment).lower() != "none":
         augmentation = mlp.choose_augmentation(network, examples, seed, step)

@@ -10,7 +10,8 @@ from ni1000.spec.formats import Integers
 
 HOLD_OUT = 0.1
 FOLDS = 5
-ENOUGH_HELD = 600  # samples, to choose between trials
+ENOUGH_HELD = 1000  # samples, to choose between trials
+NONE_TO_HOLD_OUT = "every class has only one sample, so none can be held out"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ def choose_folds(truth: Integers, rng: np.random.Generator) -> list[NDArray[np.b
     """
     order = np.lexsort((rng.random(len(truth)), truth))
     order = order[np.bincount(truth)[truth[order]] > 1]
+    if not len(order):
+        raise ValueError(NONE_TO_HOLD_OUT)
     fold = np.full(len(truth), -1)
     fold[order] = np.arange(len(order)) % FOLDS
     folds = min(-(-ENOUGH_HELD * FOLDS // len(truth)), FOLDS, len(order))

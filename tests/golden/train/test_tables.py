@@ -45,6 +45,14 @@ def test_two_columns(options, inputs):
     assert evaluate(model, x[300:], y[300:]).accuracy > 0.95
 
 
+def test_a_rare_class_is_found_among_many_useless_columns(rng):
+    truth = (rng.random(6000) < 0.03).astype(int)
+    x = rng.lognormal(size=(6000, 80))
+    x[:, :2] *= np.where(truth, 40, 1)[:, None]
+    model = train(x[:1000], truth[:1000], hidden=8)
+    assert model.classify(x[1000:][truth[1000:] == 1]).classes.mean() > 0.8
+
+
 def test_few_rows_a_lone_sample_and_extreme_units():
     x = np.array([[0, 0], [1, 0], [10, 0], [11, 0], [5, 1]]) * [1e-90, 1e90]
     labels = ["a", "a", "b", "b", "c"]
@@ -58,7 +66,7 @@ def test_folds_are_apart_and_leave_every_class_to_learn_from(rng):
     folds = choose_folds(truth, rng)
     assert np.sum(folds, axis=0).tolist() == [1] * 42 + [0]
     assert all(set(truth[~held]) == {0, 1, 2} for held in folds)
-    assert len(choose_folds(np.arange(4000) % 2, rng)) == 1
+    assert len(choose_folds(np.arange(5000) % 2, rng)) == 1
 
 
 @pytest.mark.parametrize("shape", [(4,), (2, 2)])
