@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import make_circles
 
 from ni1000.golden.metrics import clipped_shares, evaluate
-from ni1000.golden.train import train
+from ni1000.golden.train import table_mlp, train
 from ni1000.golden.train.recipe import Recipe
 from ni1000.golden.train.table_scaling import fit_table, widen
 from ni1000.golden.train.training import train_and_score
@@ -45,12 +45,18 @@ def test_two_columns(options, inputs):
     assert evaluate(model, x[300:], y[300:]).accuracy > 0.95
 
 
-def test_a_rare_class_is_found_among_many_useless_columns(rng):
+def test_sparse_weights_find_a_rare_class_among_many_useless_columns(rng, monkeypatch):
     truth = (rng.random(6000) < 0.03).astype(int)
     x = rng.lognormal(size=(6000, 80))
     x[:, :2] *= np.where(truth, 40, 1)[:, None]
-    model = train(x[:1000], truth[:1000], hidden=8)
-    assert model.classify(x[1000:][truth[1000:] == 1]).classes.mean() > 0.8
+
+    def recall():
+        model = train(x[:1000], truth[:1000], hidden=8)
+        return model.classify(x[1000:][truth[1000:] == 1]).classes.mean()
+
+    with_them = recall()
+    monkeypatch.setattr(table_mlp, "PENALTIES", table_mlp.PENALTIES[:-1])
+    assert with_them > recall() + 0.1
 
 
 def test_few_rows_a_lone_sample_and_extreme_units():
