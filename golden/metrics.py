@@ -68,13 +68,6 @@ def worst(shares: dict[str, float], most: int) -> dict[str, float]:
     return {name: share for name, share in Counter(shares).most_common(most) if share}
 
 
-def evaluate(model: Model, samples: ArrayLike, labels: ArrayLike) -> Evaluation:
-    """Score the integer model on labelled samples."""
-    answers = model.classify(samples)
-    truth = true_classes(model, labels, len(answers.classes))
-    return measure(answers.classes, answers.verdicts, truth)
-
-
 def best_threshold(margins: Integers, right: NDArray[np.bool_]) -> int:
     """The lowest reject threshold that gives these samples their highest figure of merit."""
     values, position = np.unique(margins, return_inverse=True)

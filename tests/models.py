@@ -8,6 +8,7 @@ from ni1000.golden import integer_mlp, learning
 from ni1000.golden.columns import Columns
 from ni1000.golden.distance import city_block, minus_and_plus
 from ni1000.golden.front_end import FrontEnd
+from ni1000.golden.metrics import measure, true_classes
 from ni1000.golden.mixtures import Mixtures
 from ni1000.golden.model import Model
 from ni1000.spec import formats
@@ -198,3 +199,8 @@ def near_inputs(rng, image, count):
 def random_labels(rng, classes, count):
     """Classes, with some counter-examples among them."""
     return np.where(rng.random(count) < 0.15, NONE, rng.integers(0, classes, count))
+
+
+def evaluate(model, samples, labels):
+    answers = model.classify(samples)
+    return measure(answers.classes, answers.verdicts, true_classes(model, labels, len(samples)))

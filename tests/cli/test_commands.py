@@ -35,8 +35,11 @@ def test_eval(ni1000, model):
     rejected = model.classify(np.load("d.npz")["x"]).verdicts == 1
     fom = 100 - 12.5 * rejected.sum() - 125 * (~rejected[6:]).sum()
     expected = {"samples": 8, "accuracy": 0.75, "rejected": rejected.mean(), "fom": fom}
-    expected["unknown"] = 0
-    assert json.loads(ni1000("eval", "m.npz", "d.npz", "--json")[1]).items() >= expected.items()
+    data = np.load("d.npz")
+    right = model.classify(data["x"]).labels == data["y"]
+    recall = {name: right[data["y"] == name].mean() for name in model.class_names}
+    expected |= {"unknown": 0, "recall": recall, "clipped": 0, "most_clipped": {}}
+    assert json.loads(ni1000("eval", "m.npz", "d.npz", "--json")[1]) == expected
     assert "accuracy  75.00%" in ni1000("eval", "m.npz", "d.npz")[1]
 
 

@@ -5,7 +5,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 from ni1000.golden import load_model
-from ni1000.golden.metrics import evaluate, rejecting_threshold
+from ni1000.golden.metrics import rejecting_threshold
+from tests.models import evaluate
 
 
 def test_setting_it_in_place_changes_nothing_else(ni1000, model):

@@ -11,10 +11,10 @@ from sklearn.datasets import load_digits
 
 from ni1000.cli.main import main
 from ni1000.golden import load_model
-from ni1000.golden.metrics import evaluate
 from ni1000.golden.train import train
 from ni1000.studies.paper.report import write_report
 from ni1000.studies.paper.scores import interval
+from tests.models import evaluate
 
 DIGITS = load_digits()
 TRAINING, TEST = ((DIGITS.images[rows], DIGITS.target[rows]) for rows in np.s_[:500, 500:900])

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits, load_wine
 
-from ni1000.golden.metrics import evaluate
 from ni1000.golden.train import condense, train
 from ni1000.spec import PRESETS, Verdict
+from tests.models import evaluate
 
 KINDS = ["rce", "prce", "knn"]
 

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 
-from ni1000.golden.metrics import clipped_shares, evaluate
+from ni1000.golden.metrics import clipped_shares
 from ni1000.golden.train import table_mlp, train
 from ni1000.golden.train.recipe import Recipe
 from ni1000.golden.train.table_scaling import fit_table, widen
 from ni1000.golden.train.training import train_and_score
 from ni1000.golden.train.vectors import choose_folds
+from tests.models import evaluate
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,13 +3,13 @@ import pytest
 from scipy.special import expit
 from sklearn.datasets import load_digits, load_wine
 
-from ni1000.golden.metrics import evaluate
 from ni1000.golden.train import descent, train
 from ni1000.golden.train.network import city_block_network, cross_entropy
 from ni1000.golden.train.rejection import break_even_margin
 from ni1000.golden.train.vectors import Vectors, choose_hold_out
 from ni1000.spec.image import Shape
 from tests import models
+from tests.models import evaluate
 
 
 @pytest.fixture(scope="module")
