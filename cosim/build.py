@@ -5,8 +5,10 @@ import logging
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,20 +43,29 @@ class Recipe:
     files: dict[str, str]
     commands: list[list[str]]
     product: str  # the name under which cocotb's runner looks for it
+    runtime: list[str] | None = None  # after the first: makes object files that any design can use
 
 
-def build(verilog: bytes, simulator: Simulator, *, waves: bool = False) -> Build:
-    """A compiled simulation of this source, from the cache if it has one."""
-    is_fast = simulator.name == "verilator"
-    around = harness(_top(verilog), bursts=is_fast and not waves)
-    recipe = (_verilator if is_fast else _icarus)(around, waves)
-    tools = (simulator.program, simulator.version, cocotb.__version__)
-    key = hashlib.sha256(repr((tools, recipe)).encode() + verilog).hexdigest()
+def build(
+    verilog: bytes, simulator: Simulator, *, waves: bool = False, coverage: bool = False
+) -> Build:
+    """A compiled simulation of this source, from the cache if it has one.
+
+    With ``coverage``, Verilator counts the lines that run.
+    """
+    is_fast, top = simulator.name == "verilator", _top(verilog)
+    around = harness(top, bursts=is_fast and not waves)
+    recipe = _verilator(around, top, waves, coverage) if is_fast else _icarus(around, waves)
     folder = cached(
-        f"builds/{simulator.name}-{key[:24]}",
+        f"builds/{simulator.name}-{_key(simulator, recipe, verilog)}",
         lambda folder: _compile(verilog, simulator, recipe, folder),
     )
     return Build(simulator, folder)
+
+
+def _key(simulator: Simulator, *inputs: object) -> str:
+    tools = (simulator.program, simulator.version, cocotb.__version__)
+    return hashlib.sha256(repr((tools, inputs)).encode()).hexdigest()[:24]
 
 
 def _top(verilog: bytes) -> str:
@@ -63,20 +74,27 @@ def _top(verilog: bytes) -> str:
     return names[0] if len(names) == 1 else TOP
 
 
-def _verilator(around: str, waves: bool) -> Recipe:
+def _verilator(around: str, top: str, waves: bool, coverage: bool) -> Recipe:
     # Only the ports are visible to Python. That is several times faster than cocotb's default,
     # and leaves the bench no way into the memories.
     names = ("clk", "rst", "?_axi*", "buffer_*")
     ports = [f'public_flat_rw -module "{HARNESS}" -var "{name}"' for name in names]
+    ports.append(f'public_flat_rd -module "{top}" -var "irq"')
     translate = [
         *("verilator", "--cc", "--exe", "--vpi", "-Mdir", ".", "--prefix", "Vtop", "-o", HARNESS),
         *("--top-module", HARNESS, "--timescale", "1ns/1ns", "-Wno-fatal", "-Wno-lint"),
         *("-LDFLAGS", "-Lcocotb-libs -lcocotbvpi_verilator -Wl,--allow-shlib-undefined"),
         *(["--trace"] if waves else []),
+        *(["--coverage-line"] if coverage else []),
         *("cocotb-share/lib/verilator/verilator.cpp", "ports.vlt", SOURCE, "harness.v"),
     ]
-    files = {"ports.vlt": "\n".join(["`verilator_config", *ports, ""]), "harness.v": around}
-    return Recipe(files, [translate, ["make", "-f", "Vtop.mk", "PYTHON3=./python"]], HARNESS)
+    files = {
+        "ports.vlt": "\n".join(["`verilator_config", *ports, ""]),
+        "harness.v": around,
+        "Makefile": "include Vtop.mk\nruntime: $(VK_GLOBAL_OBJS)\n",
+    }
+    make = ["make", "PYTHON3=./python"]
+    return Recipe(files, [translate, make], HARNESS, runtime=[*make, "runtime"])
 
 
 def _icarus(around: str, waves: bool) -> Recipe:
@@ -95,8 +113,8 @@ def _icarus(around: str, waves: bool) -> Recipe:
 
 def _compile(verilog: bytes, simulator: Simulator, recipe: Recipe, folder: Path) -> None:
     log.info("Compiling the core with %s %s", simulator.name, simulator.version)
-    work, log_file = folder / "work", folder / "build.log"
-    work.mkdir()
+    # A name of its own, as the compilers of a run that was killed may still be writing.
+    work, log_file = Path(tempfile.mkdtemp(prefix="work", dir=folder)), folder / "build.log"
     (work / SOURCE).write_bytes(verilog)
     for name, text in recipe.files.items():
         (work / name).write_text(text)
@@ -104,19 +122,38 @@ def _compile(verilog: bytes, simulator: Simulator, recipe: Recipe, folder: Path)
     for name, target in links.items():
         (work / name).symlink_to(target)
 
-    settings = {"PATH": simulator.search_path, "MAKEFLAGS": f"-j{os.cpu_count() or 1}"}
-    for command in recipe.commands:
+    def failure(command: list[str]) -> str | None:
+        settings = {"PATH": simulator.search_path, "MAKEFLAGS": f"-j{os.cpu_count() or 1}"}
         with log_file.open("wb") as output:
-            done = subprocess.run(
+            status = subprocess.run(
                 command, cwd=work, env=os.environ | settings, stdout=output, stderr=output
+            ).returncode
+        if status < 0 or status == 128 + signal.SIGKILL:
+            raise ToolError(f"{command[0]} was killed, perhaps for lack of memory: try again")
+        return f"{first_error(log_file)} (see {log_file})" if status else None
+
+    def compile_cpp(command: list[str]) -> None:
+        if reason := failure(command):
+            raise ToolError(
+                f"the C++ build of the simulation failed: {reason}; "
+                "check the C++ compiler on PATH, or use --sim icarus, which needs none"
             )
-        if done.returncode:
-            reason = f"{first_error(log_file)} (see {log_file})"
-            if command is recipe.commands[0]:
-                lacking = [name for name in INPUTS | OUTPUTS if name.encode() not in verilog]
-                if lacking and "harness.v" in reason:
-                    reason = f"it lacks the core's port {lacking[0]} (see {log_file})"
-                raise VerilogRejected(f"{simulator.name} cannot compile the Verilog: {reason}")
-            raise ToolError(f"the C++ build of the simulation failed: {reason}")
+
+    def make_runtime(shared: Path) -> None:
+        compile_cpp(recipe.runtime or [])
+        for made in work.glob("*.o"):
+            shutil.copyfile(made, shared / made.name)
+
+    first, *rest = recipe.commands
+    if reason := failure(first):
+        lacking = [name for name in INPUTS | OUTPUTS if name.encode() not in verilog]
+        if lacking and "harness.v" in reason:
+            reason = f"it lacks the core's port {lacking[0]} (see {log_file})"
+        raise VerilogRejected(f"{simulator.name} cannot compile the Verilog: {reason}")
+    if recipe.runtime:
+        for made in cached(f"builds/runtime-{_key(simulator, first)}", make_runtime).glob("*.o"):
+            shutil.copyfile(made, work / made.name)
+    for command in rest:
+        compile_cpp(command)
     (work / recipe.product).rename(folder / recipe.product)
     shutil.rmtree(work)

@@ -1,12 +1,17 @@
 """The user's cache of simulators and builds."""
 
+import logging
 import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import AcquireReturnProxy, FileLock, Timeout
 from platformdirs import user_cache_path
+
+from ni1000.cosim.errors import ToolError
+
+log = logging.getLogger(__name__)
 
 
 def cache_root() -> Path:
@@ -22,11 +27,25 @@ def cached(name: str, make: Callable[[Path], None]) -> Path:
     folder = cache_root() / name
     marker = folder / ".complete"
     if not marker.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
+        with _locked(folder):
             if not marker.exists():
                 shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
+                folder.mkdir(exist_ok=True)
                 make(folder)
                 marker.touch()
     return folder
+
+
+def _locked(folder: Path) -> AcquireReturnProxy:
+    lock = FileLock(f"{folder}.lock")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        return lock.acquire(timeout=0)
+    except Timeout:
+        log.info("Waiting for another run, which is making %s", folder)
+        return lock.acquire()
+    except OSError as error:
+        raise ToolError(
+            f"cannot use the cache in {cache_root()} ({error.strerror}): "
+            "set NI1000_CACHE to a folder that you can write"
+        ) from error

@@ -38,13 +38,14 @@ def simulate(
     stall: float = 0.0,
     seed: int = 0,
     waves: Path | None = None,
+    coverage: Path | None = None,
     on_progress: Callable[[int], object] = lambda done: None,
     frozen_seconds: float = 120,
 ) -> Result:
     """``scenario(link, *arguments)``, run in the simulator with a ``SimulatedLink``.
 
-    The scenario must be importable. What it returns or raises comes out here. ``waves`` needs a
-    build with waves, and is written even if the scenario fails.
+    The scenario must be importable. What it returns or raises comes out here. ``waves`` and
+    ``coverage`` each need a build that has it, and are written even if the scenario fails.
     """
     with tempfile.TemporaryDirectory(prefix="ni1000-") as name:
         folder = Path(name)
@@ -52,9 +53,10 @@ def simulate(
         (folder / job.REQUEST).write_bytes(pickle.dumps(work))
         with _watch(folder / job.PROGRESS, on_progress):
             _run(build, folder, waves is not None)
-        if waves is not None and (folder / job.WAVES).exists():
-            with (folder / job.WAVES).open("rb") as source, write_atomically(waves) as target:
-                shutil.copyfileobj(source, target)
+        for made, wanted in ((folder / job.WAVES, waves), (folder / job.COVERAGE, coverage)):
+            if wanted is not None and made.exists():
+                with made.open("rb") as source, write_atomically(wanted) as target:
+                    shutil.copyfileobj(source, target)
         if not (folder / job.OUTCOME).exists():
             raise _explain_silence(folder, frozen_seconds)
         outcome = pickle.loads((folder / job.OUTCOME).read_bytes())

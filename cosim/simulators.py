@@ -109,7 +109,9 @@ def _install(needs: Requirement, prefix: Path, reason: str) -> None:
     try:
         asyncio.run(solve_and_install())
     except Exception as error:  # rattler's exceptions share no base class
+        detail = (str(error).splitlines() or [type(error).__name__])[0]
+        wanted = ", ".join((f"{needs.title} {needs.oldest} or later", *needs.helpers))
         raise ToolError(
-            f"could not install {needs.title} from conda-forge ({str(error).splitlines()[0]}): "
-            f"check the network, or put {needs.title} {needs.oldest} or later on PATH"
+            f"{reason}, and conda-forge's could not be installed ({detail}): "
+            f"check the network, or put these on PATH: {wanted}"
         ) from error

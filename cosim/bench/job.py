@@ -14,6 +14,7 @@ FROZEN = "frozen.txt"  # made when the bench starts; filled if simulated time st
 REQUEST_BUFFER = "request.bin"
 ANSWER_BUFFER = "answer.hex"
 WAVES = "waves.vcd"
+COVERAGE = "coverage.dat"  # Verilator's name for it
 LOG = "simulator.log"
 
 

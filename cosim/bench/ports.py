@@ -6,6 +6,7 @@ cocotbext-axi drives the registers and the short exchanges, and ``buffers`` the 
 import logging
 import random
 from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -63,13 +64,32 @@ class Ports:
         self.registers = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), *domain)
         self._in = (dut.s_axis_tvalid, dut.s_axis_tready)
         self._out = (dut.m_axis_tvalid, dut.m_axis_tready)
-        self._stall, self._random = stall, random.Random(seed)
-        self._stall_channels(self.source, self.sink)
+        self._random = random.Random(seed)
+        self.stall_by(stall)
         Clock(dut.clk, PERIOD, impl="gpi").start(start_high=False)
 
-    async def reset(self) -> None:
+    def stall_by(self, stall: float) -> None:
+        self.stall = stall
+        self._rest_channels(self.source, self.sink)
+        self._stall_channels(self.source, self.sink)
+
+    @contextmanager
+    def stalling_registers(self) -> Iterator[None]:
+        write, read = self.registers.write_if, self.registers.read_if
+        channels = [write.aw_channel, write.w_channel, write.b_channel]
+        channels += [read.ar_channel, read.r_channel]
+        self._stall_channels(*channels)
+        try:
+            yield
+        finally:
+            self._rest_channels(*channels)
+
+    async def idle(self, cycles: int) -> None:
+        await ClockCycles(self.dut.clk, cycles)
+
+    async def reset(self, cycles: int = RESET_CYCLES) -> None:
         self.dut.rst.value = 1
-        await ClockCycles(self.dut.clk, RESET_CYCLES)
+        await self.idle(cycles)
         self.dut.rst.value = 0
         await RisingEdge(self.dut.clk)
 
@@ -91,7 +111,7 @@ class Ports:
     async def discard(self) -> None:
         self.source.clear()
         self.source.assert_reset()
-        await ClockCycles(self.dut.clk, RESET_CYCLES)
+        await self.idle(RESET_CYCLES)
         self.sink.clear()
 
     async def read(self, address: int) -> int:
@@ -105,7 +125,7 @@ class Ports:
     async def expect_silence(self, cycles: int = QUIET_CYCLES) -> None:
         """Every word from the core must belong to an answer that was asked for."""
         if cycles:
-            await ClockCycles(self.dut.clk, cycles)
+            await self.idle(cycles)
         if not self.sink.empty() or (cycles and self.sink.active):
             raise ProtocolError("the core sent words that answer no request")
 
@@ -113,7 +133,7 @@ class Ports:
         seed = self._random.getrandbits(32)
         self._rest_channels(self.source, self.sink)
         moved = await buffers.run(
-            self.dut, words, max_words, patience=self.patience, stall=self._stall, seed=seed
+            self.dut, words, max_words, patience=self.patience, stall=self.stall, seed=seed
         )
         self._stall_channels(self.source, self.sink)
         self.timing = Timing(moved.began, moved.cycles.tolist())
@@ -159,18 +179,13 @@ class Ports:
             task.cancel()
 
     async def _register_access(self, access: Coroutine[Any, Any, Any], address: int) -> Any:
-        write, read = self.registers.write_if, self.registers.read_if
-        channels = [write.aw_channel, write.w_channel, write.b_channel]
-        channels += [read.ar_channel, read.r_channel]
-        self._stall_channels(*channels)
         try:
-            reply = await with_timeout(access, self.patience * PERIOD)
+            with self.stalling_registers():
+                reply = await with_timeout(access, self.patience * PERIOD)
         except SimTimeoutError:
             raise CoreTimeout(
                 f"time-out: register {address:#05x} did not answer in {self.patience} cycles"
             ) from None
-        finally:
-            self._rest_channels(*channels)
         if reply.resp != AxiResp.OKAY:
             raise LinkError(f"the access to register {address:#05x} got {reply.resp.name}")
         return reply
@@ -199,7 +214,7 @@ class Ports:
             self.timing.answer.append(await self._transfer(*self._out))
 
     def _stall_channels(self, *channels: Any) -> None:
-        if self._stall:
+        if self.stall:
             for channel in channels:
                 channel.set_pause_generator(self._pauses(self._random.getrandbits(64)))
 
@@ -212,4 +227,4 @@ class Ports:
     def _pauses(self, seed: int) -> Iterator[bool]:
         generator = random.Random(seed)
         while True:
-            yield generator.random() < self._stall
+            yield generator.random() < self.stall

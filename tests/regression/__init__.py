@@ -1,0 +1,1 @@
+"""The constrained-random regression. docs/verification.md describes it."""

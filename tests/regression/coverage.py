@@ -1,0 +1,170 @@
+"""Functional coverage: the bins, and which of them an exchange hits.
+
+A bin is a tuple of words. The episodes count the rest themselves.
+"""
+
+from itertools import product
+
+import numpy as np
+
+from ni1000.spec import formats, packets
+from ni1000.spec.packets import NONE, Kind, LearnOption, Opcode, Section, Status, Verdict
+from ni1000.spec.registers import Interrupt, Register
+
+FRAMING = "OK BAD_HEADER EARLY_TLAST MISSING_TLAST BAD_LENGTH ILLEGAL_VALUE"
+STATUSES = {
+    "LOAD": f"{FRAMING} BAD_SHAPE BAD_CRC NO_LOAD",
+    "CLASSIFY": f"{FRAMING} NO_MODEL WRONG_WIDTH WRONG_KIND",
+    "LEARN": f"{FRAMING} NO_MODEL WRONG_WIDTH WRONG_KIND UNKNOWN_OPCODE",
+    "SAVE": f"{FRAMING} NO_MODEL WRONG_KIND UNKNOWN_OPCODE",
+    "other": "UNKNOWN_OPCODE BAD_HEADER EARLY_TLAST",
+}
+KINDS = [kind.name for kind in Kind]
+PROTOTYPES = KINDS[1:]
+OPCODES = [opcode.name for opcode in Opcode]
+ROUTES = ("drivers", "buffers", "window")
+STALLS = (0.0, 0.3, 0.85)
+SIZES = ("least", "between", "most")
+LESSONS = ("committed", "shrank", "full", "counter-example", "new class", "nothing")
+COUNTS = ("counted", "restarted", "count saturated")
+
+BINS = frozenset(
+    [
+        *(("status", op, status) for op, names in STATUSES.items() for status in names.split()),
+        *product(["after vectors"], ["CLASSIFY", "LEARN"], FRAMING.split()[2:]),
+        *(
+            ("sections", kind.name, low | trace)
+            for kind, low, trace in product(Kind, range(4), (0, int(Section.TRACE)))
+            if kind.has_scores or not low & Section.SCORES
+        ),
+        *product(["verdict"], PROTOTYPES, [verdict.name for verdict in Verdict]),
+        *product(["verdict"], KINDS[:1], ["IDENTIFIED", "UNCERTAIN"]),
+        *product(["size"], KINDS, ["inputs", "neurons", "classes", "bits"], SIZES),
+        *product(["size"], ["KNN"], ["neighbours"], SIZES),
+        *product(["size"], KINDS, ["weights"], ["most"]),
+        ("size", "CITYBLOCK", "output weights", "most"),
+        *product(["vectors"], KINDS, ["none", "one", "some", "over 32"]),
+        *product(["mlp"], ["hidden", "scores"], SIZES),
+        *product(["mlp"], ["tie", "margin on the threshold", "largest distance"]),
+        *product(["prototypes"], ["tie", "on the radius", "too few", "score saturated"]),
+        *product(["lesson"], PROTOTYPES, LESSONS + COUNTS),
+        *product(["save"], ["whole", "part", "nothing"]),
+        *product(["route"], ROUTES, STALLS),
+        *product(["load"], ["one packet", "in pieces", "with requests between"]),
+        *product(["soft reset"], OPCODES, ["aborted", "answered"]),
+        ("soft reset", "not begun"),
+        *product(["soft reset"], ["inside a vector's words", "answer held back", "in the window"]),
+        *product(["hard reset"], OPCODES, [1, 2, 5]),
+        ("hard reset", "model kept"),
+        *product(["queued"], ["flowing", "held back", "beside the window"]),
+        *product(["read"], [register.name for register in Register if "SEND" not in register.name]),
+        *product(["bus"], ["bad read", "bad write", "some strobes", "overlapped", "under traffic"]),
+        *product(["window"], ["full", "empty", "answer waits"]),
+        *product(["irq"], [cause.name for cause in Interrupt], [0, 1]),
+        *product(["core"], ["bits"], range(formats.MIN_BITS, formats.MAX_BITS + 1)),
+        *product(["core"], KINDS, ["with", "without"]),
+        *product(["core"], ["window", "built in", "wide slots", "several units"], [False, True]),
+    ]
+)
+
+
+def of_core(core):
+    config = core.config
+    yield "core", "bits", config.bits
+    for kind in Kind:
+        yield "core", kind.name, "with" if kind in config.kinds else "without"
+    yield "core", "window", core.window
+    yield "core", "built in", core.built_in is not None
+    yield "core", "wide slots", config.hidden_per_cycle > 1
+    yield "core", "several units", config.units > 1
+
+
+def opcode_of(words):
+    return Opcode(words[0] & 0xFF).name if words[0] & 0xFF in list(Opcode) else "other"
+
+
+def of_exchange(config, before, after, words, answer):
+    """`before` and `after` are the images that the core held."""
+    opcode, options = opcode_of(words), int(packets.COMMAND.unpack(words[0])["options"])
+    yield "status", opcode, answer.status.name
+    if answer.status is not Status.OK:
+        if answer.count:
+            yield "after vectors", opcode, answer.status.name
+    elif opcode == "CLASSIFY":
+        count = ["none", "one", "some", "over 32"][np.searchsorted([0, 1, 32], answer.count)]
+        yield "vectors", after.shape.kind.name, count
+        if answer.count:
+            yield "sections", after.shape.kind.name, options
+            yield from _of_shape(config, after.shape)
+            yield from _of_stages(config, after, answer.stages)
+    elif opcode == "LEARN" and answer.count:
+        for name in _of_lessons(before, after, options, answer.stages):
+            yield "lesson", after.kind.name, name
+    elif opcode == "SAVE":
+        whole = 4 * len(answer.body) == len(after.encode())
+        yield "save", "whole" if whole else "part" if answer.body else "nothing"
+
+
+def _size(value, least, most):
+    return "most" if value == most else "least" if value == least else "between"
+
+
+def _of_shape(config, shape):
+    is_mlp = not shape.kind.has_prototypes
+    for name, least in (("inputs", 1), ("neurons", is_mlp), ("classes", 1 + is_mlp), ("bits", 3)):
+        yield (
+            "size",
+            shape.kind.name,
+            name,
+            _size(getattr(shape, name), least, getattr(config, name)),
+        )
+    if shape.kind is Kind.KNN:
+        yield "size", "KNN", "neighbours", _size(shape.neighbours, 1, config.neighbours)
+    if config.weights_for(shape) == config.weights:
+        yield "size", shape.kind.name, "weights", "most"
+    if config.output_weights_for(shape) == config.output_weights:
+        yield "size", shape.kind.name, "output weights", "most"
+
+
+def _of_stages(config, image, stages):
+    kind = image.shape.kind
+    for verdict in np.unique(stages["verdict"]):
+        yield "verdict", kind.name, Verdict(verdict).name
+    if kind is Kind.CITYBLOCK:
+        for name in ("hidden", "scores"):
+            for value in np.unique(stages[name]):
+                yield "mlp", name, _size(value, 0, formats.SIGMOID_OUTPUT.max)
+        found = {
+            "tie": stages["margin"] == 0,
+            "margin on the threshold": stages["margin"] == image.threshold,
+            "largest distance": stages["minus"] == 2 * config.max_norm,
+        }
+    else:
+        found = {
+            "tie": np.diff(np.sort(stages["minus"])[:, :2]) == 0,
+            "on the radius": stages["minus"] == image.radius,
+            "too few": stages["prototypes"] == NONE,
+            "score saturated": stages.get("scores") == formats.DENSITY.max,
+        }
+    group = "mlp" if kind is Kind.CITYBLOCK else "prototypes"
+    yield from ((group, name) for name, hits in found.items() if np.any(hits))
+
+
+def _of_lessons(before, after, options, stages):
+    if options:
+        found = {
+            "counted": stages["changed"],
+            "restarted": options & LearnOption.RESTART,
+            "count saturated": options == LearnOption.COUNT
+            and stages["changed"].sum() > after.count.sum() - before.count.sum(),
+        }
+    else:
+        found = {
+            "committed": stages["committed"],
+            "shrank": stages["changed"],
+            "full": stages["full"],
+            "counter-example": stages["labels"] == NONE,
+            "new class": after.classes > before.classes,
+            "nothing": (stages["committed"] | stages["changed"] | stages["full"]) == 0,
+        }
+    return [name for name, hits in found.items() if np.any(hits)]

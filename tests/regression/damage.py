@@ -1,0 +1,109 @@
+"""Ways to spoil a sound request. Each takes its words, and returns others."""
+
+import zlib
+
+from ni1000.spec import formats, packets
+from ni1000.spec.packets import Kind, Opcode
+from ni1000.spec.words import to_bytes
+from tests.regression.stimulus import between, pick
+
+
+def _flip(rng, words, at, bits=range(32)):
+    return [*words[:at], words[at] ^ 1 << pick(rng, bits), *words[at + 1 :]]
+
+
+def _with_body(words, body):
+    return [words[0], len(body), *body]
+
+
+def _resealed(rng, words):
+    """Mostly with the CRC put right, so that it hides no other check."""
+    if words[0] != Opcode.LOAD or len(words) < 4 or rng.random() < 0.2:
+        return words
+    return [*words[:-1], zlib.crc32(to_bytes(words[2:-1]))]
+
+
+def noise(rng, config, words):
+    return rng.integers(0, 1 << 32, between(rng, 1, 20)).tolist()
+
+
+def opcode(rng, config, words):
+    return pick(rng, [_flip(rng, words, 0, range(8)), [int(rng.integers(6)), *words[1:]]])
+
+
+def options(rng, config, words):
+    return _flip(rng, words, 0, pick(rng, [range(8, 10), range(8, 16)]))
+
+
+def width(rng, config, words):
+    return _flip(rng, words, 0, range(16, 32))
+
+
+def length(rng, config, words):
+    return _flip(rng, words, 1)
+
+
+def cut_short(rng, config, words):
+    return words[: between(rng, 1, len(words) - 1)]
+
+
+def run_on(rng, config, words):
+    return words + pick(rng, [words, [0], noise(rng, config, words)])
+
+
+def shorter_body(rng, config, words):
+    return _with_body(words, words[2 : -between(rng, 1, 5)])
+
+
+def longer_body(rng, config, words):
+    return _with_body(words, words[2:] + pick(rng, [[0], [0, 0], noise(rng, config, words)]))
+
+
+def one_bit(rng, config, words):
+    """Anywhere, or among the first or the last words, where the fields are."""
+    places = range(min(2, len(words) - 1), len(words))
+    at = pick(rng, pick(rng, [places, places[:7], places[-4:]]))
+    return _resealed(rng, _flip(rng, words, at))
+
+
+def one_value(rng, config, words):
+    """A byte that is just past what some model allows."""
+    past = formats.largest_value(int(rng.integers(formats.MIN_BITS, config.bits + 1))) + 1
+    value = pick(rng, [past, -past, 1, -1, -128, min(config.classes, 255)]) & 0xFF
+    at, shift = pick(rng, range(min(2, len(words) - 1), len(words))), 8 * int(rng.integers(4))
+    word = words[at] & ~(0xFF << shift) | value << shift
+    return _resealed(rng, [*words[:at], word, *words[at + 1 :]])
+
+
+def shape_at_a_limit(rng, config, words):
+    """The start of a load whose sizes are on a limit of the core, or just past it."""
+
+    def near(*limits):
+        return max(0, pick(rng, limits) + pick(rng, [0, 0, 0, 0, 0, 0, 1, -1]))
+
+    kind = near(*config.kinds)
+    inputs = near(1, config.inputs, between(rng, 1, config.inputs))
+    classes = near(2, config.classes, between(rng, 2, config.classes))
+    passes = max(1, -(-classes // config.classes_per_cycle))
+    slots = config.output_rows // passes * config.hidden_per_cycle
+    most = min(config.capacity(max(inputs, 1)), slots if kind == Kind.CITYBLOCK else 0xFFF0)
+    first = packets.SHAPE_FIRST.pack(
+        kind=kind,
+        bits=near(formats.MIN_BITS, config.bits),
+        neighbours=min(
+            near(*{Kind.CITYBLOCK: [0], Kind.KNN: [1, config.ranks]}.get(kind, [1])), 15
+        ),
+        inputs=inputs,
+    )
+    neurons = pick(rng, [near(1, most), most + 1])
+    words = [int(first), int(packets.SHAPE_SECOND.pack(neurons=neurons, classes=classes))]
+    if rng.random() < 0.4:
+        words = _flip(rng, words, int(rng.integers(2)))
+    return _with_body([Opcode.LOAD], words)
+
+
+WAYS = [
+    *(noise, opcode, options, width, length, cut_short, run_on, shorter_body, longer_body),
+    *(one_value, shape_at_a_limit) * 2,
+    *(one_bit,) * 4,
+]

@@ -1,0 +1,170 @@
+"""Soft and hard resets, at any cycle of any request."""
+
+from copy import copy
+
+from cocotb.task import resume
+from cocotbext.axi.axil_channels import AxiLiteARTransaction
+
+from ni1000.firmware import Driver, codec
+from ni1000.spec.packets import LearnOption, Opcode, Status
+from ni1000.spec.registers import Control, Register, State
+from ni1000.spec.words import from_bytes, to_bytes, words_for
+from tests.regression import coverage
+from tests.regression.episodes import traffic
+
+
+def _begin(host):
+    """Start a request, and come back at a random cycle from its first to just past its last."""
+    host.recover()
+    words = host.request(words=60) if host.rng.random() < 0.85 else traffic.malformed_request(host)
+    finished = copy(host.reference)
+    answer = finished.answer(words)
+    cycles = {"LOAD": 4 * len(words), "LEARN": 50 * answer.count, "SAVE": 9 * len(answer.body)}
+    cycles = cycles.get(coverage.opcode_of(words), len(words) + len(answer.body) + 50) + 20
+    host.link.offer(words)
+    if wait := host.pick([int(host.rng.integers(cycles))] * 8 + [0, 3 * cycles]):
+        host.link.wait(wait)
+    return words, answer, finished
+
+
+class _Resetter:
+    """The driver's way to the core while it resets it. It keeps what the driver drops."""
+
+    def __init__(self, link):
+        self.read_register, self.write_register = link.raw.read_register, link.raw.write_register
+        self.link, self.answers = link, []
+
+    @resume
+    async def stop_sending(self):
+        self.link.ports.source.clear()
+        self.link.ports.source.assert_reset()
+
+    def discard(self):
+        self.stop_sending()
+        self.link.wait(1)
+        while not self.link.ports.sink.empty():
+            self.answers.append(list(self.link.ports.sink.recv_nowait().tdata))
+
+
+def soft_reset(host):
+    link, resetter = host.link, _Resetter(host.link)
+    driver = copy(host.driver)
+    driver._link = resetter
+    words, whole, finished = _begin(host)
+    if host.rng.random() < 0.25:
+        _reset_with_the_answer_held_back(host, resetter)
+    driver.reset()
+    link.wait(2)
+    resetter.discard()
+
+    opcode, reference = coverage.opcode_of(words), host.reference
+    assert len(resetter.answers) <= 1, "one request had several answers"
+    if not resetter.answers:
+        host.hit("soft reset", "not begun")
+    elif resetter.answers[0] == whole.words:
+        link.reference = finished
+        host.hit("soft reset", opcode, "answered")
+    else:
+        *body, trailer = resetter.answers[0]
+        each = len(whole.body) // whole.count if whole.count else 0
+        count = len(body) // each if each else 0
+        assert body == whole.body[: len(body)], "the aborted answer is not the start of the whole"
+        assert trailer == Status.ABORTED | count << 8, f"the trailer is {trailer:#x}"
+        if opcode == "LOAD":
+            _settle_load(host, finished)
+        if opcode == "LEARN" and whole.count:
+            _settle_lessons(host, words, count, whole.count)
+        reference.close(Status.ABORTED, count)
+        host.hit("soft reset", opcode, "aborted")
+        if each and len(body) % each:
+            host.hit("soft reset", "inside a vector's words")
+    host.reference.loading = None
+    _check_afterwards(host)
+
+
+def _reset_with_the_answer_held_back(host, resetter):
+    """The reset must wait for the trailer to be taken, and say so."""
+    link = host.link
+    link.hold_back(True)
+    link.wait(60)
+    resetter.stop_sending()
+    link.wait(2)
+    resetter.write_register(Register.CONTROL, Control.SOFT_RESET)
+    link.wait(8)
+    state, before = (
+        resetter.read_register(Register.STATUS),
+        resetter.read_register(Register.REQUESTS),
+    )
+    link.hold_back(False)
+    link.wait(100)
+    closed_late = resetter.read_register(Register.REQUESTS) != before
+    assert bool(state & State.RESETTING) == closed_late, f"STATUS was {state:#x}"
+    if closed_late:
+        assert state & State.BUSY
+        host.hit("soft reset", "answer held back")
+
+
+def _settle_load(host, finished):
+    """A load that is cut off leaves the old model, none, or the new one."""
+    reference, raw = host.reference, host.link.raw
+    if finished.image is reference.image:
+        return
+    if not raw.read_register(Register.STATUS) & State.LOADED:
+        reference.image = None
+    elif raw.read_register(Register.MODEL_CRC) != reference.crc or reference.image is None:
+        reference.image, reference.crc = finished.image, finished.crc
+    elif finished.image and finished.crc == reference.crc:  # either: so put the core beyond doubt
+        host.link.send(_shape_alone(finished.image))
+
+
+def _shape_alone(image):
+    return [Opcode.LOAD, 2, *from_bytes(image.encode())[:2].tolist()]
+
+
+def _settle_lessons(host, words, answered, sent):
+    """Do as the protocol says: send the unanswered lesson again, or restart a counting pass."""
+    reference, each = host.reference, 1 + words_for(host.image.shape.inputs)
+    counters = reference.requests, reference.vectors
+    reference.answer([words[0], answered * each, *words[2:][: answered * each]])
+    reference.requests, reference.vectors = counters
+    if answered < sent:
+        restart = LearnOption.RESTART << 8 if words[0] >> 8 & LearnOption.COUNT else 0
+        again = [words[0] | restart, each, *words[2 + answered * each :][:each]]
+        reference.answer(again)
+        codec.open_answer(host.link.raw.exchange(to_bytes(again), 8), vectors=1, length=1)
+
+
+def hard_reset(host):
+    cycles = host.pick([1, 1, 2, 5])
+    words, _, finished = _begin(host)
+    _pulse_reset(host.link.ports, cycles, host.pick([None, Register.STATUS]))
+    changing = finished.image is not host.reference.image
+    host.reference.reset()
+    if host.core.built_in and changing:  # `rst` leaves a built-in model as far as it had come
+        host.link.send(_shape_alone(host.image))
+    elif host.core.built_in:
+        host.hit("hard reset", "model kept")
+    host.hit("hard reset", coverage.opcode_of(words), cycles)
+    if host.rng.random() < 0.2:
+        host.driver = Driver(host.link)
+    _check_afterwards(host)
+
+
+@resume
+async def _pulse_reset(ports, cycles, address):
+    """With a register's read under way too, if there is an `address`."""
+    if address is not None:
+        await ports.registers.read_if.ar_channel.send(AxiLiteARTransaction(araddr=address))
+        await ports.idle(1 + cycles % 3)
+    ports.source.clear()
+    await ports.reset(cycles)
+    ports.sink.clear()
+
+
+def _check_afterwards(host):
+    host.check_registers(4)
+    if host.rng.random() < 0.3:
+        host.link.send([Opcode.LOAD | 1 << 8, 0])  # no load is under way
+    if host.reference.image and host.image.shape.kind.has_prototypes:
+        traffic.read_back(host)
+    host.recover()

@@ -1,0 +1,92 @@
+"""Requests, sound and malformed."""
+
+import numpy as np
+
+from ni1000.firmware import codec
+from ni1000.spec.packets import LoadOption, Opcode, Section, Status
+from ni1000.spec.words import from_bytes, words_for
+from tests.regression import damage, stimulus
+from tests.regression.checked_link import compare
+
+TIMED_VECTORS = 24
+
+
+def new_model(host):
+    """Load any model, and work it."""
+    host.load(stimulus.random_image(host.rng, stimulus.random_shape(host.rng, host.config)))
+    host.hit("load", "one packet")
+    opcodes = [Opcode.CLASSIFY] * 3
+    if host.image.shape.kind.has_prototypes:
+        opcodes += [Opcode.LEARN, Opcode.LEARN, Opcode.SAVE]
+    for opcode in host.rng.permutation(opcodes):
+        assert host.link.send(host.request(Opcode(opcode))).status is Status.OK
+    if host.image.shape.kind.has_prototypes:
+        read_back(host)
+    host.check_registers()
+
+
+def read_back(host):
+    host.link.exchange(codec.save_request(0, 1 << 20))
+
+
+def load_in_pieces(host):
+    """Cut anywhere, with other requests between the pieces."""
+    words = from_bytes(stimulus.small_image(host.rng, host.config).encode()).tolist()
+    cuts = sorted(stimulus.between(host.rng, 0, len(words) - 1) for _ in range(3))
+    for n, piece in enumerate(np.split(words, cuts)):
+        host.link.send([Opcode.LOAD | LoadOption.CONTINUE * (n > 0) << 8, len(piece), *piece])
+        if n < len(cuts) and host.rng.random() < 0.4:
+            host.link.send(host.request(host.pick(list(Opcode)[1:]), words=40))
+            host.hit("load", "with requests between")
+    host.hit("load", "in pieces")
+    host.link.send(host.request(Opcode.CLASSIFY))
+    host.check_registers()
+
+
+def malformed_request(host):
+    return host.pick(damage.WAYS)(host.rng, host.config, host.request(words=60))
+
+
+def malformed(host):
+    """Damage can leave a request sound, so go on until one is refused. Then recover."""
+    while host.link.send(malformed_request(host)).status is Status.OK:
+        pass
+    if host.rng.random() < 0.3:  # with whatever state the last one left
+        host.link.send(host.request(words=30))
+    if host.rng.random() < 0.5:
+        host.driver.take_errors()
+    host.check_registers(1)
+    host.recover()
+
+
+def queued(host):
+    """Several packets with no gap, and perhaps nobody to take the answers at first."""
+    requests, answers = [], []
+    for _ in range(host.rng.integers(2, 5)):
+        sound = host.rng.random() < 0.7
+        requests.append(host.request(words=120) if sound else malformed_request(host))
+        answers.append(host.link.expect(requests[-1]))
+    held = host.rng.random() < 0.5
+    host.link.hold_back(held)
+    host.link.offer(*requests)
+    host.link.wait(stimulus.between(host.rng, 20, 600) if held else 1)
+    host.link.hold_back(False)
+    for request, due in zip(requests, answers, strict=True):
+        compare(host.link.receive(len(request) + len(due)), due, request)
+    host.link.drain()
+    host.hit("queued", "held back" if held else "flowing")
+    host.check_registers()
+
+
+def timed(host):
+    """Note the cycles of a batch with no stalls. `runs.py` knows what they should be."""
+    host.set_pace("buffers", 0.0)
+    host.load(stimulus.random_image(host.rng, stimulus.random_shape(host.rng, host.config)))
+    shape = host.image.shape
+    x = stimulus.vectors_for(
+        host.rng, host.image, TIMED_VECTORS + 12 * (words_for(shape.inputs) < 9)
+    )
+    host.link.exchange(codec.classify_request(x, Section(0)))
+    timing = host.link.ports.timing
+    steady = (timing.answer[-2] - timing.answer[-10]) / 8
+    host.timings.append((shape, timing.answer[0] - timing.request, steady))

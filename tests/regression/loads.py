@@ -1,0 +1,119 @@
+"""What the protocol makes of the words of a load, however wrong they are."""
+
+import zlib
+
+import numpy as np
+
+from ni1000.spec import formats, packets
+from ni1000.spec.image import SHAPE_WORDS, Shape
+from ni1000.spec.mlp_image import MlpImage
+from ni1000.spec.packets import Kind, Status
+from ni1000.spec.prototype_image import HEAD_WORDS, PrototypeImage, image_words
+from ni1000.spec.words import to_bytes, words_for
+
+
+class HeldPrototypes(PrototypeImage):
+    """A core takes any radius that it can store, even one past the model's largest distance."""
+
+    def __post_init__(self):
+        pass
+
+
+def fitting_shape(config, words):
+    """The shape that the first two words give, or None if the core must refuse it."""
+    fields = packets.SHAPE_FIRST.unpack(words[0]) | packets.SHAPE_SECOND.unpack(words[1])
+    sizes = {name: int(value) for name, value in fields.items() if name != "reserved"}
+    try:
+        shape = Shape(**sizes | {"kind": Kind(sizes["kind"])})
+    except ValueError:
+        return None
+    return None if config.misfit(shape) else shape
+
+
+def values_of(words):
+    """The signed bytes of each row of words."""
+    return np.ascontiguousarray(words, "<u4").view(np.int8).astype(np.int64)
+
+
+def illegal_words(words, values, largest):
+    """For rows of words that each hold a vector: which have a value or padding out of range."""
+    found = values_of(words)
+    wrong = np.abs(found) > np.where(np.arange(found.shape[1]) < values, largest, 0)
+    return wrong.reshape(*np.shape(words), 4).any(axis=2)
+
+
+def judge(config, shape, words):
+    """The status of a load that has come this far, and its image if that is whole and sound."""
+    read = _prototypes if shape.kind.has_prototypes else _mlp
+    length = image_words(shape) if shape.kind.has_prototypes else _mlp_words(shape)
+    padded = np.zeros(length, np.int64)
+    padded[: len(words)] = words[:length]
+    illegal = np.zeros(length, bool)
+    make = read(config, shape, padded, illegal)
+    if illegal[: len(words)].any():
+        return Status.ILLEGAL_VALUE, None
+    if len(words) != length:
+        return (Status.BAD_LENGTH if len(words) > length else Status.OK), None
+    if zlib.crc32(to_bytes(words[:-1])) != words[-1]:
+        return Status.BAD_CRC, None
+    return Status.OK, make()
+
+
+def _mlp_words(shape):
+    rows = ((shape.neurons, shape.inputs), (shape.classes, shape.neurons))
+    return SHAPE_WORDS + 3 + sum(count * (words_for(values) + 1) for count, values in rows)
+
+
+def _mlp(config, shape, words, illegal):
+    middle = 4 + shape.neurons * (words_for(shape.inputs) + 1)
+    neurons, bad_neurons = (a[4:middle].reshape(shape.neurons, -1) for a in (words, illegal))
+    classes, bad_classes = (a[middle:-1].reshape(shape.classes, -1) for a in (words, illegal))
+    settings = packets.MLP_SETTINGS.unpack(words[2])
+    neuron = packets.MLP_NEURON.unpack(neurons[:, -1])
+    last = packets.MLP_CLASS.unpack(classes[:, -1])
+    largest = formats.largest_value(shape.bits)
+    illegal[2] = settings["reserved"] != 0
+    bad_neurons[:, :-1] = illegal_words(neurons[:, :-1], shape.inputs, largest)
+    bad_classes[:, :-1] = illegal_words(classes[:, :-1], shape.neurons, 128)
+    bad_classes[:, -1] = last["reserved"] != 0
+    return lambda: MlpImage(
+        bits=shape.bits,
+        weights=values_of(neurons[:, :-1])[:, : shape.inputs],
+        **{name: neuron[name] for name in packets.MLP_NEURON.fields},
+        output_weights=values_of(classes[:, :-1])[:, : shape.neurons],
+        output_bias=last["output_bias"],
+        score_shift=int(settings["score_shift"]),
+        threshold=int(words[3]),
+    )
+
+
+def storable_radius(config):
+    return (1 << (2 * config.max_norm + 1).bit_length()) - 1
+
+
+def _prototypes(config, shape, words, illegal):
+    each = words_for(shape.inputs) + 2
+    records, bad = (a[HEAD_WORDS:-1].reshape(-1, each) for a in (words, illegal))
+    settings = packets.PROTOTYPE_SETTINGS.unpack(words[2])
+    first = packets.PROTOTYPE_FIRST.unpack(records[:, -2])
+    second = packets.PROTOTYPE_SECOND.unpack(records[:, -1])
+    least, most, limit = int(words[3]), int(words[4]), storable_radius(config)
+    illegal[2:5] = settings["reserved"] != 0, not 1 <= least <= limit, not least <= most <= limit
+    bad[:, :-2] = illegal_words(records[:, :-2], shape.inputs, formats.largest_value(shape.bits))
+    bad[:, -2] = (first["radius"] > limit) | (first["label"] >= shape.classes)
+    bad[:, -1] = second["reserved"] != 0
+    return lambda: HeldPrototypes(
+        kind=shape.kind,
+        bits=shape.bits,
+        classes=shape.classes,
+        neighbours=shape.neighbours,
+        min_radius=least,
+        max_radius=most,
+        new_decay=int(settings["decay"]),
+        decay_shift=int(settings["decay_shift"]),
+        weights=values_of(records[:, :-2])[:, : shape.inputs],
+        label=first["label"],
+        radius=first["radius"],
+        count=second["count"],
+        decay=second["decay"],
+    )

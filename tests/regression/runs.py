@@ -1,0 +1,88 @@
+"""Which core a run has, and running it. A core's name and a seed say everything about a run."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from ni1000.cosim.build import build
+from ni1000.cosim.runner import simulate
+from ni1000.cosim.simulators import find_simulator
+from ni1000.hdl import timing, to_verilog
+from ni1000.spec import PRESETS, Config
+from ni1000.spec.packets import Kind
+from tests import models
+from tests.cosim.scenarios import random_core
+from tests.regression import stimulus
+from tests.regression.session import CoreOptions, session
+
+# Every block of the design, several wide wherever it can be, and memories that a run can fill.
+WHOLE = CoreOptions(
+    Config(
+        lanes=64,
+        units=8,
+        weights=2048,
+        neurons=64,
+        inputs=64,
+        classes=16,
+        output_weights=384,
+        hidden_per_cycle=2,
+        classes_per_cycle=3,
+    ),
+    window=True,
+)
+CORES = ("whole", "random", *PRESETS)
+
+
+def random_options(seed):
+    """The seed's low digits walk through the widths and the sets of modes."""
+    rng = np.random.default_rng([seed, 1])
+    config, _ = random_core(rng, bits=3 + seed % 6)
+    modes = [kind.name for kind in Kind if seed * 7 % 15 + 1 >> kind & 1]
+    config = replace(config, modes=modes, neighbours=int(rng.integers(1, 7)))
+    built_in = stimulus.small_image(rng, config) if seed % 3 == 1 else None
+    return CoreOptions(config, window=seed % 4 == 2, built_in=built_in)
+
+
+@cache
+def verilog_of(core):
+    model = core.built_in and models.as_model(core.built_in)
+    return to_verilog(core.config, window=core.window, model=model).encode()
+
+
+@dataclass(frozen=True)
+class Run:
+    core: str
+    seed: int
+    length: int
+    simulator: str = "verilator"
+
+    @property
+    def options(self):
+        if self.core == "random":
+            return random_options(self.seed)
+        return WHOLE if self.core == "whole" else CoreOptions(PRESETS[self.core])
+
+    def __str__(self):
+        return (
+            f"--core {self.core} --seed {self.seed} --length {self.length} --sim {self.simulator}"
+        )
+
+    def __call__(self, compiled=None, scenario=session, **settings):
+        """The run's record. A failure carries the command that replays it."""
+        options = self.options
+        compiled = compiled or build(verilog_of(options), find_simulator(self.simulator))
+        try:
+            arguments = options, self.seed, self.length
+            record = simulate(compiled, scenario, *arguments, seed=self.seed, **settings)
+            check_timings(options.config, record.timings)
+        except Exception as error:
+            error.add_note(f'To replay it: make regress ARGS="{self}"')
+            raise
+        return record
+
+
+def check_timings(config, timings):
+    for shape, latency, steady in timings:
+        assert latency == timing.latency(config, shape), f"the latency of {shape} is {latency}"
+        assert steady >= timing.least_cycles(config, shape), f"{shape} takes {steady} cycles"

@@ -1,0 +1,170 @@
+"""Random models and sound requests, with the corners of every range made likely."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ni1000.firmware import codec
+from ni1000.golden import integer_mlp
+from ni1000.golden.distance import city_block
+from ni1000.spec import formats
+from ni1000.spec.config import ceil_div
+from ni1000.spec.image import Shape, neighbour_limits
+from ni1000.spec.packets import Kind, LearnOption, Opcode, Section
+from ni1000.spec.prototype_image import image_words
+from ni1000.spec.words import words_for
+from tests import models
+
+REQUEST_WORDS = 400  # about the most in a request or its answer, unless one vector needs more
+LESSONS = [LearnOption(0)] * 3 + [LearnOption.COUNT, LearnOption.COUNT | LearnOption.RESTART]
+
+
+def pick(rng, choices):
+    return choices[rng.integers(len(choices))]
+
+
+def between(rng, low, high):
+    """Often an end of the range, and otherwise any order of magnitude alike."""
+    if rng.random() < 0.3:
+        return pick(rng, [low, high, high])
+    return low + int((high - low + 2) ** rng.random()) - 1
+
+
+def scaled(rng, form, size=()):
+    """Numbers of every length that a format holds."""
+    return models.draw(rng, form, size) >> rng.integers(0, form.bits, size)
+
+
+def random_shape(rng, config):
+    kind = pick(rng, config.kinds)
+    is_mlp = kind is Kind.CITYBLOCK
+    inputs = between(rng, 1, min(config.inputs, config.weight_rows * config.unit_lanes))
+    most_neurons, most_classes = config.capacity(inputs), config.classes
+    classes = between(rng, 1 + is_mlp, most_classes)
+    if is_mlp:
+        classes = min(classes, config.output_rows * config.classes_per_cycle)
+        slots = config.output_rows // ceil_div(classes, config.classes_per_cycle)
+        most_neurons = min(most_neurons, slots * config.hidden_per_cycle)
+    neurons = between(rng, int(is_mlp), most_neurons)
+    neighbours = between(rng, *neighbour_limits(kind, config.neighbours))
+    bits = pick(rng, [config.bits, int(rng.integers(formats.MIN_BITS, config.bits + 1))])
+    return Shape(bits, inputs, neurons, classes, kind, neighbours)
+
+
+def random_vectors(rng, shape, count):
+    """Uniform, or at the limits, or mostly zero, so that the norms take every size."""
+    x = models.random_inputs(rng, shape, count)
+    at_limits = np.sign(x) * formats.largest_value(shape.bits)
+    one_sided = np.abs(at_limits) * rng.choice([-1, 1], (count, 1))
+    sparse = x * (rng.random(x.shape) < rng.random((count, 1)))
+    style = rng.choice(4, (count, 1), p=[0.5, 0.15, 0.15, 0.2])
+    return np.choose(style, [x, at_limits, one_sided, sparse]).astype(np.int8)
+
+
+def vectors_for(rng, image, count):
+    """Some of them beside a neuron's weights or their opposite, and some the same."""
+    x, limit = random_vectors(rng, image.shape, count), formats.largest_value(image.bits)
+    if len(image.weights):
+        near = rng.choice(image.weights, count) * rng.choice([1, 1, -1], (count, 1))
+        near = near + rng.integers(-1, 2, x.shape) * (rng.random(x.shape) < rng.random() ** 2)
+        x = np.where(rng.random((count, 1)) < 0.4, np.clip(near, -limit, limit), x)
+    return x.astype(np.int8)
+
+
+def varied_mlp(rng, shape):
+    """Each unit has a shift of its own, from any, and a gain that keeps it on the slope."""
+    image = replace(
+        models.random_image(rng, shape), weights=random_vectors(rng, shape, shape.neurons)
+    )
+    shift = np.clip(image.shift + rng.integers(-9, 7, shape.neurons), 0, formats.SHIFT.max)
+    gain = image.gain >> np.clip(image.shift - shift, 0, 7)
+    image = replace(image, shift=shift, gain=gain, bias=scaled(rng, formats.BIAS, shape.neurons))
+    sums = integer_mlp.stages(image, vectors_for(rng, image, 4))["sums"]
+    score_shift = int(rng.integers(0, formats.SCORE_SHIFT.max + 1))
+    bias = rng.integers(-300, 300, shape.classes) << score_shift
+    bias = np.clip(
+        bias + image.output_bias - sums[0], formats.OUTPUT_BIAS.min, formats.OUTPUT_BIAS.max
+    )
+    threshold = int(scaled(rng, formats.MARGIN))
+    return replace(image, output_bias=bias, score_shift=score_shift, threshold=threshold)
+
+
+def varied_prototypes(rng, shape):
+    """Radii, counts and decays of every size, and few classes among them."""
+    image = models.random_prototypes(rng, shape)
+    least = between(rng, 1, shape.radius_limit)
+    weights, size = random_vectors(rng, shape, shape.neurons), shape.neurons
+    distances = city_block(random_vectors(rng, shape, 1), weights)[0]
+    return replace(
+        image,
+        weights=weights,
+        label=rng.choice(rng.integers(0, shape.classes, 3), size),
+        min_radius=least,
+        max_radius=between(rng, least, shape.radius_limit),
+        radius=np.minimum(distances >> rng.integers(0, 3, size), shape.radius_limit),
+        count=pick(
+            rng, [scaled(rng, formats.VECTOR_COUNT, size), 0xFFFF - rng.integers(0, 3, size)]
+        ),
+        decay=scaled(rng, formats.DECAY, size),
+        new_decay=int(models.draw(rng, formats.DECAY, ())),
+        decay_shift=int(rng.integers(0, 20)),
+    )
+
+
+def random_image(rng, shape):
+    if shape.kind is Kind.CITYBLOCK:
+        makers = [models.random_image, varied_mlp] * 3 + [models.wild_image, models.tied_image]
+        extreme = models.extreme_image
+    else:
+        makers = [models.random_prototypes, varied_prototypes] * 3 + [models.wild_prototypes]
+        makers += [models.tied_prototypes] * (shape.neurons > 0)
+        extreme = models.extreme_prototypes
+    return extreme(shape) if rng.random() < 0.06 else pick(rng, makers)(rng, shape)
+
+
+def small_image(rng, config, words=150):
+    """The smallest of a few, or the first that takes no more than so many words."""
+    images = []
+    while len(images) < 8 and not (images and len(images[-1].encode()) <= 4 * words):
+        images.append(random_image(rng, random_shape(rng, config)))
+    return min(images, key=lambda image: len(image.encode()))
+
+
+def classify_request(rng, image, words=REQUEST_WORDS):
+    shape = image.shape
+    sections = Section(pick(rng, [0, 1, 2, 3]) | pick(rng, [0, 128])) & codec.all_sections(shape)
+    each = max(words_for(shape.inputs), codec.answer_words(shape, sections), shape.neurons // 4)
+    count = between(rng, 1, max(2, words // each)) * (rng.random() > 0.03)
+    return codec.classify_request(vectors_for(rng, image, count), sections)
+
+
+def learn_request(rng, config, image, words=REQUEST_WORDS):
+    count = between(rng, 1, max(2, words // (20 + words_for(image.shape.inputs))))
+    x = vectors_for(rng, image, count * (rng.random() > 0.03))
+    labels = models.random_labels(rng, pick(rng, [image.classes, config.classes]), len(x))
+    if len(image.label):
+        nearest = image.label[city_block(x, image.weights).argmin(axis=1)]
+        labels = np.where(rng.random(len(x)) < 0.4, nearest, labels)
+    return codec.learn_request(x, labels, pick(rng, LESSONS))
+
+
+def save_request(rng, image, words=REQUEST_WORDS):
+    length = image_words(image.shape)
+    skip = pick(rng, [0, between(rng, 0, length + 1), 1 << int(rng.integers(24))])
+    most = between(rng, 0, words)
+    if length - skip <= words and rng.random() < 0.5:
+        most = 1 << int(rng.integers(24))
+    return codec.save_request(skip, most)
+
+
+def sound_request(rng, config, image, opcode, words=REQUEST_WORDS):
+    """A request that a core with this image takes, if it takes the opcode at all."""
+    if opcode is Opcode.LOAD:
+        return codec.request(opcode, small_image(rng, config, words).encode())
+    if opcode is Opcode.CLASSIFY:
+        return classify_request(rng, image, words)
+    if not image.shape.kind.has_prototypes:
+        image = models.random_prototypes(rng, replace(image.shape, kind=Kind.RCE, neighbours=1))
+    if opcode is Opcode.LEARN:
+        return learn_request(rng, config, image, words)
+    return save_request(rng, image, words)
