@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Const, Module, Signal, Value
 from amaranth.back import verilog
 from amaranth.lib import wiring
 
@@ -40,11 +41,17 @@ def to_verilog(
     return f"// The ni1000 classifier core, generated with:\n{lines}\n{text}"
 
 
-def convert(component: wiring.Component, name: str, platform: object = None) -> str:
-    ports = {
-        "_".join(map(str, path)): (signal, None)
+def flat_ports(component: wiring.Component) -> dict[str, Any]:
+    """The ports under their names in Verilog, as Amaranth's back ends take them."""
+    return {
+        "_".join(map(str, path)): (Value.cast(signal), None)
         for path, _, signal in component.signature.flatten(component)
+        if not isinstance(signal, Const)  # the `ready` of a stream that cannot stall
     }
+
+
+def convert(component: wiring.Component, name: str, platform: object = None) -> str:
+    ports = flat_ports(component)
     with _builtin_yosys():
         text = verilog.convert(component, name, platform, ports=ports, emit_src=False)
     # Left in, this would make Yosys take the core for the top of a user's design.

@@ -1,10 +1,12 @@
 """Running the YoWASP tools."""
 
 import logging
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
 from pathlib import Path
@@ -42,18 +44,15 @@ def run(
     Give relative paths: the tools' sandbox has a ``/tmp`` of its own. ``watch`` sees the output as
     it comes, and can end the run by raising.
     """
-    call = f"sys.exit(tool.run_{tool.replace('-', '_')}(sys.argv[1:]))"
-    # -P keeps any Python files in the user's folder off the path.
-    command = [sys.executable, "-P", "-c", f"import sys, {PACKAGES[tool]} as tool; {call}"]
-    # YoWASP compiles a tool at its first use, and two such uses at once spoil its cache.
-    cached(f"yowasp/{tool}-{_version(tool)}", lambda place: _prepare(tool, command, place))
+    settings = environment(tool)
     log.info(title)
     log_file = folder / f"{tool}.log"
     with (
         log_file.open("wb") as output,
         subprocess.Popen(
-            [*command, *arguments],
+            [*_command(tool), *arguments],
             cwd=folder,
+            env=settings,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -67,6 +66,15 @@ def run(
     if process.returncode:
         raise ToolError(f"{tool} failed: {first_error(log_file)} (see {log_file})")
     return log_file.read_text(errors="replace")
+
+
+def environment(tool: str) -> dict[str, str]:
+    """The variables under which a tool finds itself compiled.
+
+    YoWASP compiles a tool at its first use, and two such uses at once would spoil its own cache.
+    """
+    name = f"yowasp/{tool}-{_version(tool)}-wasmtime-{version('wasmtime')}"
+    return _using(cached(name, partial(_prepare, tool)))
 
 
 def cell_models(family: str) -> str:
@@ -83,9 +91,25 @@ def _version(tool: str) -> str:
         ) from None
 
 
-def _prepare(tool: str, command: list[str], folder: Path) -> None:
+def _command(tool: str) -> list[str]:
+    call = f"sys.exit(tool.run_{tool.replace('-', '_')}(sys.argv[1:]))"
+    # -P keeps any Python files in the user's folder off the path.
+    return [sys.executable, "-P", "-c", f"import sys, {PACKAGES[tool]} as tool; {call}"]
+
+
+def _using(folder: Path) -> dict[str, str]:
+    return os.environ | {"YOWASP_CACHE_DIR": str(folder)}
+
+
+def _prepare(tool: str, folder: Path) -> None:
     log.info("Preparing %s for its first use", tool)
-    subprocess.run([*command, "--help"], cwd=folder, capture_output=True)
+    log_file = folder / "prepare.log"
+    with log_file.open("wb") as output:
+        command = [*_command(tool), "--help"]
+        subprocess.run(command, cwd=folder, env=_using(folder), stdout=output, stderr=output)
+    # Some tools answer --help with a failure, so look for what was compiled.
+    if not any(path.is_file() and path != log_file for path in folder.rglob("*")):
+        raise ToolError(f"{tool} cannot start: {first_error(log_file)} (see {log_file})")
 
 
 def _show_progress(

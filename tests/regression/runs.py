@@ -68,12 +68,12 @@ class Run:
             f"--core {self.core} --seed {self.seed} --length {self.length} --sim {self.simulator}"
         )
 
-    def __call__(self, compiled=None, scenario=session, **settings):
+    def __call__(self, compiled=None, scenario=session, *more, **settings):
         """The run's record. A failure carries the command that replays it."""
         options = self.options
         compiled = compiled or build(verilog_of(options), find_simulator(self.simulator))
         try:
-            arguments = options, self.seed, self.length
+            arguments = options, self.seed, self.length, *more
             record = simulate(compiled, scenario, *arguments, seed=self.seed, **settings)
             check_timings(options.config, record.timings)
         except Exception as error:

@@ -1,0 +1,1 @@
+"""Proofs of the emitted Verilog, by SymbiYosys and z3. docs/verification.md lists them."""

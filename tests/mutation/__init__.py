@@ -1,0 +1,1 @@
+"""The mutation score of the regression. docs/verification.md describes it."""

@@ -1,0 +1,88 @@
+"""One netlist with many faults in it, of which a register chooses one."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from amaranth.back import rtlil
+
+from ni1000.flow import tools
+from ni1000.hdl import Core
+from ni1000.hdl.verilog import TOP, flat_ports
+
+SELECT_BITS = 16
+# Synthesis would do as much. It spares the list the faults in bits that nothing reads.
+PREPARE = f"read_rtlil core.il; hierarchy -top {TOP}; proc; flatten; opt -fine; wreduce; opt -fine"
+SELECTOR = f"""\
+  reg [{SELECT_BITS - 1}:0] chosen /*verilator public_flat_rw*/ = 0, mutant = 0;
+  always @(posedge clk) mutant <= chosen;
+"""
+
+
+@dataclass(frozen=True)
+class Mutant:
+    number: int
+    fault: dict  # the options of Yosys's `mutate`
+    cell: dict  # from Yosys's JSON
+
+    def __str__(self):
+        fault = self.fault
+        control = f" by bit {fault['ctrlbit']}" if "ctrlbit" in fault else ""
+        pin = f"{self.cell['type']} {fault['port']}[{fault['portbit']}]"
+        lines = re.findall(r"/(hdl/[\w/]+\.py:\d+)", self.cell["attributes"].get("src", ""))
+        block = re.sub(r"^\$flatten|\\|\$\d+", "", fault["cell"]).rstrip(".")
+        where = fault.get("wire") or self.cell.get("register") or block or "the top"
+        return f"{self.number}: {fault['mode']}{control} at {pin} of {where} {' '.join(lines[:1])}"
+
+
+def plant(options, count, seed, folder):
+    """The mutants, and Verilog in which `chosen` is one's number, or 0 for none."""
+    core = Core(options.config, window=options.window)
+    (folder / "core.il").write_text(rtlil.convert(core, TOP, ports=flat_ports(core)))
+    listing = f"mutate -list {2 * count} -seed {seed} -o faults.ys"
+    _yosys(f"{PREPARE}; write_rtlil flat.il; write_json flat.json; {listing}", folder)
+    cells = _cells(json.loads((folder / "flat.json").read_text())["modules"][TOP])
+
+    mutants, script = [], ["read_rtlil flat.il"]
+    for line in (folder / "faults.ys").read_text().splitlines():
+        words = line.split()[1:]
+        fault = {name[1:]: value for name, value in zip(words[::2], words[1::2], strict=True)}
+        cell = cells[fault["cell"]]
+        if len(mutants) < count and _is_a_fault(fault, cell):
+            mutants.append(Mutant(len(mutants) + 1, fault, cell))
+            script.append(f"{line} -ctrl mutant {SELECT_BITS} {len(mutants)}")
+    script += [f"delete -port {TOP}/mutant", "write_verilog -noattr mutants.v"]
+    (folder / "plant.ys").write_text("\n".join(script))
+    _yosys("script plant.ys", folder)
+    text = (folder / "mutants.v").read_text()
+    text, found = re.subn(r"^ *wire \S+ mutant;\n", SELECTOR, text, flags=re.M)
+    assert found == 1 and len(mutants) == count
+    return mutants, text.encode()
+
+
+def _cells(module):
+    """With the name of what each flip-flop holds, as its own name says nothing."""
+    names = {}
+    for name, net in sorted(module["netnames"].items(), key=lambda item: item[0].count(".")):
+        if not net["hide_name"]:
+            names |= dict.fromkeys(net["bits"], name)
+    for cell in module["cells"].values():
+        cell["register"] = names.get(cell["connections"].get("Q", [None])[0])
+    return module["cells"]
+
+
+def _is_a_fault(fault, cell):
+    """Leave out what Verilog cannot switch, and what changes nothing, such as a 0 stuck at 0."""
+    if fault["port"] in ("CLK", "ARST") or cell["type"].startswith("$meminit"):
+        return False
+    mode, bits = fault["mode"], cell["connections"][fault["port"]]
+    bit = bits[int(fault["portbit"])]
+    if mode.startswith("const"):
+        is_idle = bit == mode[-1]
+    else:  # cnot0 inverts the bit while its control is 0, and cnot1 while that is 1
+        is_idle = mode != "inv" and bits[int(fault["ctrlbit"])] == str(1 - int(mode[-1]))
+    return not is_idle
+
+
+def _yosys(commands, folder):
+    tools.run("yosys", ["-q", "-p", commands], folder, "Running Yosys")
