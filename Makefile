@@ -9,7 +9,7 @@ READY := .venv/.ready
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
-.PHONY: help setup demo test accept verilog cosim benchmark lint lock clean
+.PHONY: help setup demo test accept formal regress mutate verilog cosim benchmark lint lock clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "  make %-9s %s\n", $$1, $$2}'
@@ -20,10 +20,19 @@ demo: $(READY) ## Train on bundled digits, write Verilog and co-simulate it
 	$(BIN)/ni1000 demo --preset "$(PRESET)" -o "$(OUT)/demo"
 
 test: $(READY) ## Run the tests
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not accept" $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not accept and not formal" $(ARGS)
 
 accept: $(READY) ## Run the slow checks; those on real data need ../shared/data
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m accept $(ARGS)
+
+formal: $(READY) ## Prove the buses, the buffers and the arithmetic
+	$(BIN)/python -m pytest -n auto -m formal tests/formal $(ARGS)
+
+regress: $(READY) ## Run the long random regression, and report its coverage
+	$(BIN)/python -m tests.regression $(ARGS)
+
+mutate: $(READY) ## Plant faults in the core, and count those that the regression catches
+	$(BIN)/python -m tests.mutation $(ARGS)
 
 verilog: $(READY) ## Write build/ni1000.v [PRESET=...]
 	$(BIN)/ni1000 verilog --preset "$(PRESET)" -o "$(OUT)" $(ARGS)

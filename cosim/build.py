@@ -18,9 +18,10 @@ from cocotb_tools.config import libs_dir, share_dir
 from ni1000.cosim.bench.harness import HARNESS, INPUTS, OUTPUTS, harness
 from ni1000.cosim.bench.job import WAVES
 from ni1000.cosim.cache import cached
-from ni1000.cosim.errors import ToolError, VerilogRejected, first_error
+from ni1000.cosim.errors import VerilogRejected, first_error
 from ni1000.cosim.simulators import Simulator
 from ni1000.hdl.verilog import TOP
+from ni1000.spec.errors import ToolError
 
 log = logging.getLogger(__name__)
 

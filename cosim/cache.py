@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import AcquireReturnProxy, FileLock, Timeout
 from platformdirs import user_cache_path
 
-from ni1000.cosim.errors import ToolError
+from ni1000.spec.errors import ToolError
 
 log = logging.getLogger(__name__)
 

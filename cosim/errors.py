@@ -3,9 +3,7 @@
 import re
 from pathlib import Path
 
-
-class ToolError(Exception):
-    """A simulator could not be installed, built or started."""
+from ni1000.spec.errors import ToolError
 
 
 class VerilogRejected(ToolError):

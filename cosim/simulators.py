@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ni1000.cosim.cache import cache_root, cached
-from ni1000.cosim.errors import ToolError
+from ni1000.spec.errors import ToolError
 
 log = logging.getLogger(__name__)
 

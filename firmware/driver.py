@@ -112,8 +112,7 @@ class Driver:
                 f"these labels would make {len(names)} classes, "
                 f"but the core has {self.config.classes}"
             )
-        self._names = names
-        return to_lessons(self._teach(x, indices, LearnOption(0)))
+        return to_lessons(self._teach(x, indices, LearnOption(0), names))
 
     def count(self, samples: ArrayLike, labels: ArrayLike, *, restart: bool = False) -> None:
         """Add each sample to the counts of its class's prototypes that it fires, in the core."""
@@ -148,10 +147,13 @@ class Driver:
             blocks.append(codec.decode_stages(words, shape, sections))
         return concatenate(blocks)
 
-    def _teach(self, x: Integers, labels: Integers, options: LearnOption) -> Stages:
+    def _teach(
+        self, x: Integers, labels: Integers, options: LearnOption, names: tuple[str, ...] = ()
+    ) -> Stages:
+        """``names`` are the classes that the core may have afterwards."""
         check_lessons(self._loaded().image.shape, x, labels)
         self._check_not_replaced()
-        self._known_shape, blocks = None, []
+        self._names, self._known_shape, blocks = names or self._names, None, []
         for batch in self._batches(len(x), 1 + words_for(x.shape[1]), 1):
             request, vectors = codec.learn_request(x[batch], labels[batch], options), len(x[batch])
             blocks.append(codec.decode_lessons(self._exchange(request, vectors, vectors)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ni1000.golden.labels import some
+from ni1000.golden.text import some
 
 
 @dataclass(frozen=True, kw_only=True)

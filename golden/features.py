@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.golden.float_mlp import Floats
+from ni1000.spec.formats import Floats
 
 DIRECTIONS = 8
 GRID = (5, 3)

@@ -1,26 +1,13 @@
-"""Whole files: written all or nothing, and ``.npz`` archives read without pickle."""
+"""Files that are written all or nothing."""
 
 import errno
-import math
 import os
 import secrets
 import shutil
-import zipfile
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import numpy as np
-from numpy.typing import NDArray
-
-# Of a file's contents, unpacked: about twice EMNIST ByClass's 547 MB of training images.
-MAX_BYTES = 2**30
-
-
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(f"its data are too large: the limit is {MAX_BYTES:,} bytes, unpacked")
+from typing import BinaryIO
 
 
 def real_path(path: Path) -> Path:
@@ -66,41 +53,3 @@ def _is_stream(path: Path) -> bool:
     """Whether this is a device, a pipe or our standard output, none of which may be replaced."""
     output = Path("/dev/stdout")
     return path.exists() and (not path.is_file() or (output.exists() and path.samefile(output)))
-
-
-def read_npz(path: Path, only: Container[str] | None = None) -> dict[str, NDArray[Any]]:
-    """The arrays of an archive. Those not in ``only`` are left unread, and come back empty.
-
-    ``ValueError`` says why the contents cannot be read.
-    """
-    with path.open("rb") as file:
-        try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                wanted = [name for name in archive.files if only is None or name in only]
-                assert archive.zip is not None
-                size = sum(_unpacked_size(archive.zip, name) for name in wanted)
-                if size <= MAX_BYTES:
-                    arrays = {name: np.asarray(archive[name]) for name in wanted}
-                    return {name: arrays.get(name, np.zeros(0)) for name in archive.files}
-        # Damage surfaces as a dozen unrelated types, from zipfile, zlib, tokenize and NumPy.
-        except Exception as error:
-            if "allow_pickle" in str(error):
-                raise ValueError(
-                    f"{path} holds Python objects, which are unsafe to load: "
-                    "save numbers, and text as array.astype(str)"
-                ) from error
-            raise ValueError(f"{path} is damaged or not an .npz file ({error})") from error
-    raise ValueError(f"{path} claims {size:,} bytes of arrays, and the limit is {MAX_BYTES:,}")
-
-
-def _unpacked_size(archive: zipfile.ZipFile, name: str) -> int:
-    """The larger of what the archive and the array's own header say, as either may be false."""
-    member = archive.getinfo(name if name in archive.namelist() else f"{name}.npy")
-    with archive.open(member) as file:
-        if not member.filename.endswith(".npy"):
-            return member.file_size
-        if np.lib.format.read_magic(file) == (1, 0):
-            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-        else:
-            shape, _, dtype = np.lib.format.read_array_header_2_0(file)
-    return max(member.file_size, math.prod(shape) * max(dtype.itemsize, 1))

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.golden.distance import minus_and_plus
-
-Floats = NDArray[np.floating[Any]]
+from ni1000.spec.formats import Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ni1000.golden import features
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.mixtures import Mixtures
-from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.formats import Floats, Integers, largest_value
 
 BLOCK_VALUES = 1 << 16
 # Far above any measurement, and low enough that no sum of squares overflows.

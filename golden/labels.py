@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ni1000.golden.text import some
 from ni1000.spec.formats import Integers
 from ni1000.spec.image import MAX_CLASSES
 from ni1000.spec.packets import NONE
@@ -85,12 +86,3 @@ def _name(value: Any) -> str:
     if isinstance(value, float | np.floating) and value == int(value):
         return str(int(value))
     return str(value)
-
-
-def some(names: Sequence[str]) -> str:
-    return ", ".join(repr(name[:60]) for name in names[:3]) + (", ..." if len(names) > 3 else "")
-
-
-def one_line(text: str) -> str:
-    """Text with its line breaks and terminal controls spelled out."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ni1000.golden.float_mlp import Floats
-from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.spec.image import check_field
 
 TERMS = 4

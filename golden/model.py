@@ -69,6 +69,15 @@ class Model:
         return self.image.shape.kind.name.lower()
 
     @property
+    def bits(self) -> int:
+        return self.image.shape.bits
+
+    @property
+    def inputs(self) -> int:
+        """The length of the vectors that the core takes."""
+        return self.image.shape.inputs
+
+    @property
     def neurons(self) -> int:
         """The hidden units, or the prototypes so far."""
         return self.image.shape.neurons

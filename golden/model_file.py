@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.golden.columns import Columns
-from ni1000.golden.files import read_npz, write_atomically
+from ni1000.golden.files import write_atomically
 from ni1000.golden.front_end import FrontEnd
 from ni1000.golden.mixtures import Mixtures
 from ni1000.golden.model import Model
+from ni1000.golden.npz import read_npz
 from ni1000.spec.mlp_image import MlpImage
 from ni1000.spec.packets import KINDS, Kind
 from ni1000.spec.prototype_image import PrototypeImage
@@ -44,6 +45,8 @@ _PROTOTYPE_FIELDS = {
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model file. An interrupted write leaves any older file as it was."""
+    if not isinstance(model, Model):
+        raise ValueError(f"model is {model!r}, but must be a Model; the path comes second")
     front_end, image = model.front_end, model.image
     arrays: dict[str, Any] = {
         "format": FORMAT,

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from ni1000.hdl import layouts
 from ni1000.spec import formats, packets
-from ni1000.spec.config import Config, ceil_div
+from ni1000.spec.config import Config
 from ni1000.spec.formats import Integers
 from ni1000.spec.image import crc_of
 from ni1000.spec.mlp_image import MlpImage
 from ni1000.spec.presets import explain_misfit
 from ni1000.spec.prototype_image import PrototypeImage
+from ni1000.spec.words import ceil_div
 
 
 class HasImage(Protocol):

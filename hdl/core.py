@@ -48,7 +48,13 @@ class Core(wiring.Component):
     def __init__(
         self, config: Config, *, window: bool = False, model: HasImage | None = None
     ) -> None:
-        self._config = config
+        if not isinstance(config, Config):
+            raise ValueError(
+                f"config is {config!r}, but must be a Config, such as PRESETS['small']"
+            )
+        if model is not None and not hasattr(model, "image"):
+            raise ValueError(f"model is {model!r}, but must be a Model, such as load_model gives")
+        self._config, window = config, bool(window)
         self._contents = EMPTY if model is None else built_in(config, model.image)
         self._features = Feature(Feature.WINDOW * window | Feature.BUILT_IN * (model is not None))
         super().__init__(ports(window))

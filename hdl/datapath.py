@@ -11,7 +11,7 @@ from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ni1000.hdl import layouts
-from ni1000.hdl.contents import EMPTY, Contents
+from ni1000.hdl.contents import Contents
 from ni1000.hdl.coprocessor import Coprocessor
 from ni1000.hdl.fabric.fabric import Fabric
 from ni1000.hdl.fabric.records import Records
@@ -45,7 +45,7 @@ class Datapath(wiring.Component):
     intake: View
     o: stream.Interface
 
-    def __init__(self, config: Config, contents: Contents = EMPTY) -> None:
+    def __init__(self, config: Config, contents: Contents) -> None:
         self._config, self._contents = config, contents
         super().__init__(
             {

@@ -3,10 +3,10 @@
 from amaranth.utils import exact_log2
 
 from ni1000.hdl.fabric.sequencer import BOOKING_CYCLES
-from ni1000.spec.config import Config, ceil_div
+from ni1000.spec.config import Config
 from ni1000.spec.image import Shape
 from ni1000.spec.packets import Kind
-from ni1000.spec.words import words_for
+from ni1000.spec.words import ceil_div, words_for
 
 # The registers on each path from port to port, whatever the sizes.
 MLP_STAGES = 39
@@ -15,12 +15,6 @@ DENSITY_STAGES = 38
 # As a request starts, PRCE clears two banks of scores, a class a cycle. The fabric waits for the
 # first bank, and the choice for the second. The clearing is ahead of them by these many cycles.
 CLEARING_LEADS = (3, 22)
-COMPACT_LANES = 256
-
-
-def relays(config: Config) -> int:
-    """The registers that a core adds to its longest wires, if it is too large to be compact."""
-    return int(config.lanes > COMPACT_LANES)
 
 
 def latency(config: Config, shape: Shape) -> int:
@@ -32,11 +26,11 @@ def latency(config: Config, shape: Shape) -> int:
         arrived = max(arrived, shape.classes - CLEARING_LEADS[0] + booking)
     summed = arrived + (groups - 1) * max(chunks, config.group_slots) + chunks
     summed += config.has_prototypes  # the stage in which a read-back enters the fabric
-    summed += relays(config)
+    summed += config.relays
     left = summed + exact_log2(config.unit_lanes) + slots - (groups - 1) * config.group_slots
     choosing = exact_log2(config.hidden_per_cycle) + shape.classes
     if shape.kind is Kind.CITYBLOCK:
-        passing = (passes - 1) * max(slots - config.classes_per_cycle, 0) + relays(config)
+        passing = (passes - 1) * max(slots - config.classes_per_cycle, 0) + config.relays
         return left + passing + choosing + MLP_STAGES
     voted = left + (config.hidden_per_cycle + 1) * config.ranks + VOTE_STAGES
     scored = max(left, 2 * shape.classes - CLEARING_LEADS[1]) + choosing + DENSITY_STAGES

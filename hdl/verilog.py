@@ -1,5 +1,6 @@
 """The core as one Verilog file."""
 
+import gc
 import json
 import os
 import re
@@ -15,6 +16,7 @@ from amaranth.lib import wiring
 from ni1000.hdl.contents import HasImage
 from ni1000.hdl.core import Core
 from ni1000.spec.config import Config
+from ni1000.spec.errors import ToolError
 
 TOP = "ni1000"
 
@@ -35,9 +37,9 @@ def to_verilog(
 ) -> str:
     """Verilog-2005 for a ``Core``. Every module's name is ``name``, or begins with it and a dot."""
     check_name(name)
-    settings = asdict(config) | {"window": window, "built_in_model": model is not None}
-    lines = "".join(f"//   {key} = {json.dumps(value)}\n" for key, value in settings.items())
     text = convert(Core(config, window=window, model=model), name)
+    settings = asdict(config) | {"window": bool(window), "built_in_model": model is not None}
+    lines = "".join(f"//   {key} = {json.dumps(value)}\n" for key, value in settings.items())
     return f"// The ni1000 classifier core, generated with:\n{lines}\n{text}"
 
 
@@ -52,7 +54,7 @@ def flat_ports(component: wiring.Component) -> dict[str, Any]:
 
 def convert(component: wiring.Component, name: str, platform: object = None) -> str:
     ports = flat_ports(component)
-    with _builtin_yosys():
+    with _builtin_yosys(), _no_collecting():
         text = verilog.convert(component, name, platform, ports=ports, emit_src=False)
     # Left in, this would make Yosys take the core for the top of a user's design.
     text = re.sub(r"^\(\* top = +1 +\*\)\n", "", text, flags=re.M)
@@ -88,11 +90,29 @@ def _builtin_yosys() -> Iterator[None]:
     os.environ[name] = "builtin"
     try:
         yield
+    except verilog.YosysError as error:
+        if "cache" not in str(error).lower():
+            raise ToolError(f"Yosys failed: {str(error).strip().splitlines()[-1]}") from error
+        raise ToolError(
+            "Yosys cannot use its cache: set XDG_CACHE_HOME to a folder that you can write"
+        ) from error
     finally:
         if before is None:
             del os.environ[name]
         else:
             os.environ[name] = before
+
+
+@contextmanager
+def _no_collecting() -> Iterator[None]:
+    """A netlist is millions of objects, and looking for garbage in it takes half of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _wake_at_zero(text: str) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 
 from ni1000.cosim.bench.job import report_progress
 from ni1000.cosim.bench.link import SimulatedLink
-from ni1000.cosim.bench.ports import PATIENCE
 from ni1000.cosim.bench.teach import Course, Learned, teach
 from ni1000.cosim.scoreboard import Mismatch, Scoreboard
 from ni1000.firmware import codec
@@ -18,7 +17,7 @@ from ni1000.golden.stages import Stages, concatenate
 from ni1000.spec.config import Config
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import Section
-from ni1000.spec.words import words_for
+from ni1000.spec.words import ceil_div, words_for
 
 BATCH_WORDS = 1 << 15
 # The first half of a batch fills the pipeline and the second is timed, so it cannot be shorter.
@@ -50,7 +49,7 @@ def compare(
     """Send each vector with every section if it is ``traced``; then with none, which is timed."""
     driver = Driver(link)
     config, scoreboard, learned = driver.config, Scoreboard(), None
-    link.ports.patience = PATIENCE + 2 * (config.weight_rows + config.slots + config.output_rows)
+    link.ports.patience = config.patience
     (driver.attach if built_in else driver.load)(model)
     if course is not None:
         learned = teach(driver, link.ports, model, course, scoreboard)
@@ -66,7 +65,7 @@ def compare(
         samples, golden = range(start, start + len(batch)), reference(model.image, batch)
         passes = [driver._stages(batch, everything)] if traced else []
 
-        copies = -(-TIMED_VECTORS // len(batch))
+        copies = ceil_div(TIMED_VECTORS, len(batch))
         plain = driver._stages(np.tile(batch, (copies, 1)), Section(0))
         for copy in range(copies):
             passes.append({name: np.split(values, copies)[copy] for name, values in plain.items()})

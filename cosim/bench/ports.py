@@ -26,13 +26,13 @@ from cocotbext.axi import (
 
 from ni1000.cosim.bench import buffers
 from ni1000.firmware.errors import CoreTimeout, LinkError, ProtocolError
+from ni1000.spec.config import PATIENCE
 from ni1000.spec.formats import Integers
 from ni1000.spec.words import WORD_BYTES
 
 PERIOD = 10  # simulator steps
 RESET_CYCLES = 4
 QUIET_CYCLES = 64
-PATIENCE = 4096
 LONG_WORDS = 2048
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.train.kernels import compiled
 from ni1000.golden.train.network import Parameters
+from ni1000.spec.formats import Floats
 
 MEAN_DECAY = 0.9
 SQUARE_DECAY = 0.999

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.front_end import BLOCK_VALUES
 from ni1000.golden.train.kernels import resample
+from ni1000.spec.formats import Floats
 
 # Standard deviations at full strength: of each entry of the linear map, which turns, scales and
 # shears, and of the shift, as a share of the image's side.

@@ -5,10 +5,10 @@ from scipy.special import expit
 from sklearn.cluster import KMeans
 
 from ni1000.golden.distance import city_block
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.train.progress import Progress
 from ni1000.golden.train.vectors import Vectors
-from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.formats import Floats, Integers, largest_value
+from ni1000.spec.words import ceil_div
 
 KMEANS_ROUNDS = 30
 EPOCHS = 4
@@ -68,7 +68,7 @@ def _refine(
 
     Distances are those of the rounded prototypes, as in the core.
     """
-    limit, batches = largest_value(bits), -(-len(training) // BATCH)
+    limit, batches = largest_value(bits), ceil_div(len(training), BATCH)
     rates = iter(np.linspace(RATE * limit, 0, EPOCHS * batches, endpoint=False))
     for _ in range(EPOCHS):
         for rows in np.array_split(rng.permutation(len(training)), batches):

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.train.adam import Adam
 from ni1000.golden.train.network import Network, Parameters, cross_entropy
 from ni1000.golden.train.vectors import Vectors
-from ni1000.spec.formats import Integers
+from ni1000.spec.formats import Floats, Integers
 
 BATCH = 128
 RATE = 0.04
@@ -38,7 +37,6 @@ class Course:
 @dataclass(frozen=True)
 class Round:
     parameters: Parameters
-    steps: int  # since the start
     loss: float  # on the hold-out, like the accuracy
     accuracy: float
 
@@ -57,7 +55,7 @@ def descend(
     steps = int(np.clip(course.real // BATCH, *ROUND_STEPS))
     best, recent_loss, waited, stalls = None, np.inf, 0, 0
 
-    for number in range(1, MAX_ROUNDS + 1):
+    for _ in range(MAX_ROUNDS):
         # The mean over a round is much steadier than the round's last step.
         total = {name: np.zeros_like(values) for name, values in parameters.items()}
         for _ in range(steps):
@@ -67,7 +65,7 @@ def descend(
         mean: Parameters = {name: values / steps for name, values in total.items()}
         sums = network.sums(mean, hold_out.x)
         loss, right = cross_entropy(sums, hold_out.truth), sums.argmax(axis=1) == hold_out.truth
-        on_round(latest := Round(mean, number * steps, loss, float(right.mean())))
+        on_round(latest := Round(mean, loss, float(right.mean())))
         if best is None or loss < best.loss:
             best = latest
         recent_loss, waited = (

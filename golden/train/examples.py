@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.golden import features
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.front_end import FrontEnd, feature_blocks
 from ni1000.golden.train.augment import Augmentation
 from ni1000.golden.train.descent import Course
@@ -16,7 +15,7 @@ from ni1000.golden.train.network import Network
 from ni1000.golden.train.scaling import fit_front_end
 from ni1000.golden.train.table_scaling import fit_table
 from ni1000.golden.train.vectors import NONE_TO_HOLD_OUT, Vectors, choose_hold_out
-from ni1000.spec.formats import Integers
+from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.image import Shape
 
 

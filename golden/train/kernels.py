@@ -7,7 +7,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from ni1000.golden.float_mlp import Floats
+from ni1000.spec.formats import Floats
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

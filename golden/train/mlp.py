@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ni1000.golden.float_mlp import Floats, average
+from ni1000.golden.float_mlp import average
 from ni1000.golden.kinds import answer_stages
 from ni1000.golden.quantise import quantise, sum_unit
 from ni1000.golden.train.augment import Augmentation
@@ -16,7 +16,7 @@ from ni1000.golden.train.network import Network, Parameters
 from ni1000.golden.train.progress import Progress
 from ni1000.golden.train.rejection import break_even_margin
 from ni1000.golden.train.vectors import Vectors
-from ni1000.spec.formats import MARGIN
+from ni1000.spec.formats import MARGIN, Floats
 from ni1000.spec.mlp_image import MlpImage
 
 COPIES = 200_000

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.train.kernels import distance_slopes, distances
+from ni1000.spec.formats import Floats
 
 SLOPE = 2 / math.pi  # of Eq. 7 against the dot product, for Gaussian vectors
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.metrics import ERROR_COST
+from ni1000.spec.formats import Floats
 
 # Cross-entropy makes a margin about the log-odds of being right: slope 1 and intercept 0.
 EXPECTED = np.array([1.0, 0.0])

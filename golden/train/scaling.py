@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.front_end import FrontEnd
-from ni1000.spec.formats import largest_value
+from ni1000.spec.formats import Floats, largest_value
 
-# The largest integer stands for this many standard deviations, in inputs and in weights alike:
-# Eq. 7 follows the dot product best when the two are on one scale.
+# The largest input stands for this many standard deviations. Weights are kept on a similar scale,
+# on which Eq. 7 follows the dot product best.
 CLIP_SIGMAS = 2.5
 
 

@@ -12,9 +12,10 @@ from ni1000.golden.columns import Columns, in_order, names_of
 from ni1000.golden.features import canonical_name
 from ni1000.golden.front_end import as_samples, shaped
 from ni1000.golden.kinds import Image, answer_stages
-from ni1000.golden.labels import class_indices, index_labels, some
+from ni1000.golden.labels import class_indices, index_labels
 from ni1000.golden.metrics import Evaluation, measure
 from ni1000.golden.model import Model
+from ni1000.golden.text import some
 from ni1000.golden.train import mlp, table_mlp
 from ni1000.golden.train.augment import Augmentation
 from ni1000.golden.train.examples import Examples, is_table, prepare

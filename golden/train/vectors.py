@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.spec.formats import Integers
+from ni1000.spec.words import ceil_div
 
 HOLD_OUT = 0.1
 FOLDS = 5
@@ -46,5 +47,5 @@ def choose_folds(truth: Integers, rng: np.random.Generator) -> list[NDArray[np.b
         raise ValueError(NONE_TO_HOLD_OUT)
     fold = np.full(len(truth), -1)
     fold[order] = np.arange(len(order)) % FOLDS
-    folds = min(-(-ENOUGH_HELD * FOLDS // len(truth)), FOLDS, len(order))
+    folds = min(ceil_div(ENOUGH_HELD * FOLDS, len(truth)), FOLDS, len(order))
     return [fold == number for number in range(folds)]

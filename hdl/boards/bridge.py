@@ -8,7 +8,8 @@ from amaranth.lib.wiring import In, Out, connect
 
 from ni1000.hdl import layouts
 from ni1000.hdl.blocks.pipeline import register
-from ni1000.hdl.boards.frames import FrameReceiver, FrameSender
+from ni1000.hdl.boards.frame_receiver import FrameReceiver
+from ni1000.hdl.boards.frame_sender import FrameSender
 from ni1000.hdl.boards.uart import UartReceiver, UartTransmitter
 from ni1000.hdl.bus.axi import AXI_LITE, AXI_STREAM, OKAY
 from ni1000.spec import serial

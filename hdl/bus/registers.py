@@ -67,7 +67,7 @@ class Registers(wiring.Component):
         contents = {
             Register.IDENTITY: IDENTITY,
             Register.PROTOCOL: PROTOCOL_VERSION,
-            Register.MODES: sum(1 << kind for kind in self._config.kinds),
+            Register.MODES: self._config.mode_bits,
             Register.FEATURES: self._features.value,
             Register.STATUS: Mux(self.loaded, State.LOADED.value, 0)
             | Mux(self.busy, State.BUSY.value, 0)

@@ -12,7 +12,6 @@ from ni1000.hdl.blocks.banked_memory import BankedMemory
 from ni1000.hdl.blocks.pipeline import delay
 from ni1000.hdl.fabric.unit import Unit
 from ni1000.hdl.parts import part
-from ni1000.hdl.timing import relays
 from ni1000.spec.config import Config
 
 
@@ -37,7 +36,7 @@ class Cluster(wiring.Component):
         share = [(row >> number * bits) % (1 << bits) for row in weights]
         self._memory = BankedMemory(chunk, count, config.weight_rows, share)
         self._units = [part(platform, Unit)(config) for _ in range(count)]
-        self._relays = relays(config)
+        self._relays = config.relays
         self.lead = BankedMemory.latency + self._relays
         self.latency = self._units[0].latency + self._relays
         super().__init__(

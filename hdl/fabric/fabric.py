@@ -15,7 +15,6 @@ from ni1000.hdl.fabric.readout import Readout
 from ni1000.hdl.fabric.sequencer import Sequencer
 from ni1000.hdl.fabric.weight_reader import WeightReader
 from ni1000.hdl.parts import part
-from ni1000.hdl.timing import relays
 from ni1000.spec.config import Config
 from ni1000.spec.words import WORD_BITS
 
@@ -146,7 +145,7 @@ class Fabric(wiring.Component):
         for n, cluster in enumerate(clusters):
             write = cluster.write
             passed = {
-                name: delay(m, value, relays(self._config), f"write_{name}_{n}")
+                name: delay(m, value, self._config.relays, f"write_{name}_{n}")
                 for name, value in passed.items()
             }
             m.d.comb += [

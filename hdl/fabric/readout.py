@@ -14,7 +14,7 @@ from ni1000.hdl.blocks.banked_memory import BankedMemory
 from ni1000.hdl.blocks.pipeline import masked, register, valid_chain
 from ni1000.hdl.blocks.queue import Queue
 from ni1000.hdl.blocks.serialiser import Serialiser
-from ni1000.hdl.contents import EMPTY, Contents
+from ni1000.hdl.contents import Contents
 from ni1000.spec.config import Config
 
 # The input buffer holds 2 vectors and lets 2 go in 6 cycles at most. They are here in 20 or less.
@@ -45,7 +45,7 @@ class Readout(wiring.Component):
 
     lead = BankedMemory.latency + 1
 
-    def __init__(self, config: Config, contents: Contents = EMPTY) -> None:
+    def __init__(self, config: Config, contents: Contents) -> None:
         self._config, self._contents = config, contents
         overlaps = layouts.Row(layouts.overlap(config), config.hidden_per_cycle)
         super().__init__(

@@ -9,7 +9,7 @@ from amaranth.utils import exact_log2
 from ni1000.hdl import layouts
 from ni1000.hdl.blocks.banked_memory import BankedMemory
 from ni1000.hdl.blocks.pipeline import masked, register
-from ni1000.hdl.contents import EMPTY, Contents
+from ni1000.hdl.contents import Contents
 from ni1000.spec.config import Config
 
 
@@ -29,7 +29,7 @@ class Records(wiring.Component):
 
     latency = BankedMemory.latency
 
-    def __init__(self, config: Config, contents: Contents = EMPTY) -> None:
+    def __init__(self, config: Config, contents: Contents) -> None:
         self._config, self._contents = config, contents
         super().__init__(
             {

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ni1000.hdl import layouts
-from ni1000.hdl.blocks.credit import Pace
+from ni1000.hdl.blocks.pace import Pace
 from ni1000.hdl.blocks.pipeline import valid_chain
 from ni1000.hdl.blocks.position import Position
 from ni1000.spec.config import Config

@@ -7,7 +7,8 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
 from ni1000.hdl import layouts
-from ni1000.hdl.blocks.credit import Credit, Pace
+from ni1000.hdl.blocks.credit import Credit
+from ni1000.hdl.blocks.pace import Pace
 from ni1000.hdl.blocks.pipeline import ram, register
 from ni1000.hdl.blocks.position import Position
 from ni1000.spec.config import Config

@@ -7,11 +7,10 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ni1000.hdl import layouts
-from ni1000.hdl.blocks.banked_memory import DealtMemory
+from ni1000.hdl.blocks.dealt_memory import DealtMemory
 from ni1000.hdl.blocks.pipeline import adder_tree, delay, masked, register, valid_chain
 from ni1000.hdl.blocks.serialiser import Serialiser
-from ni1000.hdl.contents import EMPTY, Contents
-from ni1000.hdl.timing import relays
+from ni1000.hdl.contents import Contents
 from ni1000.spec import formats
 from ni1000.spec.config import Config
 
@@ -36,8 +35,8 @@ class OutputLayer(wiring.Component):
     i: stream.Interface
     o: stream.Interface
 
-    def __init__(self, config: Config, contents: Contents = EMPTY) -> None:
-        self._config, self._contents, self._relays = config, contents, relays(config)
+    def __init__(self, config: Config, contents: Contents) -> None:
+        self._config, self._contents, self._relays = config, contents, config.relays
         super().__init__(
             {
                 "shape": In(layouts.model_shape(config)),

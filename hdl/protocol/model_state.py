@@ -10,7 +10,7 @@ from amaranth.utils import exact_log2
 
 from ni1000.hdl import layouts
 from ni1000.hdl.blocks.pipeline import register
-from ni1000.hdl.contents import EMPTY, Contents
+from ni1000.hdl.contents import Contents
 from ni1000.spec.config import Config
 from ni1000.spec.words import WORD_BITS
 
@@ -35,7 +35,7 @@ class ModelState(wiring.Component):
     loaded: Signal
     crc: Signal
 
-    def __init__(self, config: Config, contents: Contents = EMPTY) -> None:
+    def __init__(self, config: Config, contents: Contents) -> None:
         self._config, self._contents = config, contents
         super().__init__(
             {

@@ -22,7 +22,7 @@ STEPS = SETTLING + WORD_BYTES + 1
 
 
 class Saver(wiring.Component):
-    """Walks through the image that would load the present model, and sends those in the ``window``.
+    """Walks through the image that would load the present model, and sends the ``window`` of it.
 
     It starts from the top each time, so that a request depends on no earlier one, and the CRC-32
     covers what the memories hold. ``records`` must follow ``row``. ``done`` stays until a reset.

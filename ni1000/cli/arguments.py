@@ -1,26 +1,42 @@
 """The commands' arguments. docs/commands.md describes them for users."""
 
 import argparse
-import contextlib
 from pathlib import Path
 
+from ni1000.cli.options import (
+    add_baud,
+    add_core,
+    add_data,
+    add_jobs,
+    add_model,
+    add_model_and_data,
+    add_output,
+    add_preset,
+    add_seed,
+    add_simulator,
+    add_table,
+    new_file,
+    positive,
+    share,
+)
 from ni1000.flow.targets import BOARDS, DEVICES
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.packets import KINDS
-from ni1000.spec.presets import DEFAULT_HIDDEN, DEFAULT_PRESET, PRESETS
-from ni1000.spec.serial import DEFAULT_BAUD
+from ni1000.spec.presets import DEFAULT_HIDDEN, DEFAULT_PRESET
 
 
 def _demo(parser: argparse.ArgumentParser) -> None:
-    _output(parser, "DIR", "the folder for its files (default: %(default)s)", default="build/demo")
-    _preset(parser)
-    _simulator(parser)
+    add_output(
+        parser, "DIR", "the folder for its files (default: %(default)s)", default="build/demo"
+    )
+    add_preset(parser)
+    add_simulator(parser)
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    _data(parser)
-    _output(parser, "MODEL", "the model file to write", required=True)
+    add_data(parser)
+    add_output(parser, "MODEL", "the model file to write", required=True)
     add("--validation", type=Path, metavar="DATA", help="the hold-out (default: cut from DATA)")
     add(
         "--kind",
@@ -75,11 +91,11 @@ def _train(parser: argparse.ArgumentParser) -> None:
         metavar="B",
         help=f"bits of a weight or input, {MIN_BITS} to {MAX_BITS} (default: %(default)s)",
     )
-    _seed(parser, "the training")
+    add_seed(parser, "the training")
 
 
 def _threshold(parser: argparse.ArgumentParser) -> None:
-    _model(parser)
+    add_model(parser)
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--set", type=int, metavar="N", help="reject margins below N")
     source.add_argument(
@@ -90,26 +106,26 @@ def _threshold(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--reject",
-        type=_share,
+        type=share,
         metavar="FRACTION",
         help="with --data, choose the one that rejects this share of them instead",
     )
-    _table(parser)
-    _output(parser, "MODEL", "the model file to write, which may be the same one", required=True)
+    add_table(parser)
+    add_output(parser, "MODEL", "the model file to write, which may be the same one", required=True)
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
-    _model_and_data(parser)
-    _output(parser, "FILE.csv", "write here, not to standard output")
+    add_model_and_data(parser)
+    add_output(parser, "FILE.csv", "write here, not to standard output")
     parser.add_argument(
         "--port", metavar="SERIAL", help="load the model into the board on this port, and ask it"
     )
-    _baud(parser)
+    add_baud(parser)
 
 
 def _verilog(parser: argparse.ArgumentParser) -> None:
-    _output(parser, "DIR", "the folder for the files", required=True)
-    _core(parser, parser)
+    add_output(parser, "DIR", "the folder for the files", required=True)
+    add_core(parser, parser)
     parser.add_argument(
         "--name", default="ni1000", help="the top module and the files (default: %(default)s)"
     )
@@ -117,9 +133,9 @@ def _verilog(parser: argparse.ArgumentParser) -> None:
 
 def _build(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    _output(parser, "DIR", "the folder for the bitstream and the logs", required=True)
+    add_output(parser, "DIR", "the folder for the bitstream and the logs", required=True)
     where = parser.add_mutually_exclusive_group()
-    _core(parser, where)
+    add_core(parser, where)
     where.add_argument(
         "--board",
         type=str.lower,
@@ -129,7 +145,7 @@ def _build(parser: argparse.ArgumentParser) -> None:
     add("--device", type=str.lower, choices=list(DEVICES), help="the FPGA (default: the preset's)")
     clocks = ", ".join(f"{device.clock_mhz:g} on {name}" for name, device in DEVICES.items())
     add("--clock", type=float, metavar="MHZ", help=f"the core's clock (default: {clocks})")
-    _baud(parser)
+    add_baud(parser)
     add(
         "--optimise",
         type=str.lower,
@@ -146,36 +162,17 @@ def _build(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _core(parser: argparse.ArgumentParser, group: argparse._ActionsContainer) -> None:
-    _preset(parser)
-    parser.add_argument(
-        "--model",
-        type=Path,
-        metavar="MODEL",
-        help="build this model in; with --preset fit, also size the core for it",
-    )
-    group.add_argument(
-        "--window", action="store_true", help="add registers that reach the streams, and irq"
-    )
-
-
-def _baud(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--baud", type=_positive, metavar="N", help=f"the line's speed (default: {DEFAULT_BAUD})"
-    )
-
-
 def _cosim(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    _model_and_data(parser)
+    add_model_and_data(parser)
     core = parser.add_mutually_exclusive_group()
-    _preset(core, default=None)
+    add_preset(core, default=None)
     core.add_argument("--verilog", type=Path, metavar="FILE", help="check this file's core")
-    _simulator(parser)
+    add_simulator(parser)
     add("--built-in", action="store_true", help="use the model as built in, and do not load it")
     add("--learn", type=Path, metavar="DATA", help="first learn these samples, in the core")
-    _output(parser, "MODEL", "with --learn, save the model that is read back from the core")
-    add("--limit", type=_positive, metavar="N", help="use only the first N samples of each file")
+    add_output(parser, "MODEL", "with --learn, save the model that is read back from the core")
+    add("--limit", type=positive, metavar="N", help="use only the first N samples of each file")
     add(
         "--stall",
         type=float,
@@ -183,28 +180,30 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
         metavar="FRACTION",
         help="hold off both ends of every bus in this share of cycles",
     )
-    _seed(parser, "the stalls")
+    add_seed(parser, "the stalls")
     depth = parser.add_mutually_exclusive_group()
     depth.add_argument(
         "--trace",
-        type=_new_file,
+        type=new_file,
         metavar="FILE.npz",
         help="save the inputs, weights and RTL stages",
     )
     depth.add_argument(
         "--untraced", action="store_true", help="compare only classes and verdicts, which is faster"
     )
-    add("--waves", type=_new_file, metavar="FILE.vcd", help="save waveforms")
-    add("--report", type=_new_file, metavar="FILE.html", help="write a page on the run")
+    add("--waves", type=new_file, metavar="FILE.vcd", help="save waveforms")
+    add("--report", type=new_file, metavar="FILE.html", help="write a page on the run")
 
 
 def _paper(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", type=Path, metavar="DIR", required=True, help="a folder from ni1000 paper-data")
-    _output(parser, "DIR", "the folder for the report; a run that was cut resumes", required=True)
+    add_output(
+        parser, "DIR", "the folder for the report; a run that was cut resumes", required=True
+    )
     add("--quick", action="store_true", help="try everything, on few samples and few nets")
     spread = parser.add_mutually_exclusive_group()
-    _jobs(spread)
+    add_jobs(spread)
     spread.add_argument("--cluster", metavar="ADDRESS", help="use this Dask scheduler's workers")
 
 
@@ -216,132 +215,22 @@ def _bench(parser: argparse.ArgumentParser) -> None:
         help="a folder from ni1000 paper-data (default: the bundled 8 x 8 digits)",
     )
     summary = "the folder for the report; a run that was cut resumes (default: %(default)s)"
-    _output(parser, "DIR", summary, default="build/bench")
-    _jobs(parser)
-
-
-def _jobs(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--jobs", type=_positive, metavar="N", help="runs at a time (default: one a core)"
-    )
+    add_output(parser, "DIR", summary, default="build/bench")
+    add_jobs(parser)
 
 
 def _paper_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "downloads", type=Path, metavar="DOWNLOADS", help="a folder with the unpacked downloads"
     )
-    _output(parser, "DIR", "the folder for the data sets", required=True)
-
-
-def _model_and_data(parser: argparse.ArgumentParser) -> None:
-    _model(parser)
-    _data(parser)
-
-
-def _model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from ni1000 train")
-
-
-def _data(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "data",
-        type=Path,
-        metavar="DATA",
-        help="a CSV, TSV, .npz or IDX file, or folders of images",
-    )
-    _table(parser)
-
-
-def _table(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("tables", "COLUMN is a name, or a position from 1").add_argument
-    add("--label", metavar="COLUMN", help="the labels (default: the last, or the model's)")
-    add(
-        "--ignore",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="leave this out, such as a time or an identifier; may be repeated",
-    )
-    add(
-        "--header",
-        action=argparse.BooleanOptionalAction,
-        help="whether the first row holds names (default: from its contents)",
-    )
-    add(
-        "--decimal",
-        type=str.lower,
-        choices=["point", "comma"],
-        help="the decimal mark (default: from the contents)",
-    )
-
-
-def _output(
-    parser: argparse.ArgumentParser,
-    metavar: str,
-    summary: str,
-    *,
-    required: bool = False,
-    default: str | None = None,
-) -> None:
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path if metavar == "DIR" else _new_file,
-        metavar=metavar,
-        help=summary,
-        required=required,
-        default=default,
-    )
-
-
-def _preset(parser: argparse._ActionsContainer, default: str | None = DEFAULT_PRESET) -> None:
-    parser.add_argument(
-        "--preset",
-        default=default,
-        metavar="P",
-        help=f"{', '.join(PRESETS)}, fit or a TOML file (default: {DEFAULT_PRESET})",
-    )
-
-
-def _simulator(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--sim",
-        choices=["verilator", "icarus"],
-        default="verilator",
-        help="the simulator (default: %(default)s)",
-    )
-
-
-def _seed(parser: argparse.ArgumentParser, what: str) -> None:
-    parser.add_argument(
-        "--seed", type=int, default=0, metavar="S", help=f"seeds {what} (default: %(default)s)"
-    )
-
-
-def _new_file(text: str) -> Path:
-    if text == "-" or text.endswith("/"):
-        raise argparse.ArgumentTypeError(f"{text!r} is not the name of a file")
-    return Path(text)
-
-
-def _share(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= float(text) < 1:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a fraction from 0 to below 1, such as 0.05")
-
-
-def _positive(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
-    return int(text)
+    add_output(parser, "DIR", "the folder for the data sets", required=True)
 
 
 ARGUMENTS = {
     "demo": _demo,
     "train": _train,
     "threshold": _threshold,
-    "eval": _model_and_data,
+    "eval": add_model_and_data,
     "predict": _predict,
     "verilog": _verilog,
     "build": _build,

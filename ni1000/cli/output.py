@@ -5,7 +5,7 @@ import sys
 from enum import IntEnum
 from typing import Any
 
-from ni1000.golden.labels import one_line
+from ni1000.golden.text import one_line
 
 FRACTIONS = ("accuracy", "rejected", "unknown", "clipped")
 
@@ -15,7 +15,6 @@ class Exit(IntEnum):
     CORE_FAILED = 1
     BAD_INPUT = 2
     TOOL_FAILED = 3
-    INTERRUPTED = 130
     BROKEN_PIPE = 141
 
 

@@ -8,8 +8,9 @@ from argparse import Namespace
 
 from ni1000.cli.commands import COMMANDS
 from ni1000.cli.output import Exit, fail
-from ni1000.cosim.errors import SimulationFailed, ToolError
+from ni1000.cosim.errors import SimulationFailed
 from ni1000.firmware.errors import DriverError, LinkError
+from ni1000.spec.errors import ToolError
 
 
 def run(arguments: Namespace) -> Exit:
@@ -24,8 +25,6 @@ def run(arguments: Namespace) -> Exit:
     except BrokenPipeError:  # the reader has seen enough, as `head` has
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.BROKEN_PIPE
-    except KeyboardInterrupt:
-        return fail("interrupted", Exit.INTERRUPTED)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return fail(f"{where}{error.strerror or error}", Exit.BAD_INPUT)

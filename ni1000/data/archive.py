@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ni1000.data.source import about
-from ni1000.golden.files import read_npz
+from ni1000.golden.npz import read_npz
 
 
 def is_archive(path: Path) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.data.source import about, unpacked
-from ni1000.golden.files import check_size
+from ni1000.golden.npz import check_size
 
 _ANY_IDX = re.compile(rb"\x00\x00[\x08-\x0e][\x01-\x04]")
 

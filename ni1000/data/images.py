@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from ni1000.golden.files import check_size
-from ni1000.golden.labels import one_line, some
+from ni1000.golden.npz import check_size
+from ni1000.golden.text import one_line, some
 
 log = logging.getLogger(__name__)
 

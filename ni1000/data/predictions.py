@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ni1000.golden.labels import one_line
 from ni1000.golden.model import Answers
+from ni1000.golden.text import one_line
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import Verdict
 

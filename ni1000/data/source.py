@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ni1000.golden.files import check_size
+from ni1000.golden.npz import check_size
 
 BLOCK = 1 << 20
 GZIP = b"\x1f\x8b"

@@ -34,7 +34,7 @@ def bench(config: Config, model: Model, name: str, window: bool) -> str:
         loaded=packets.TRAILER.pack(status=Status.OK, count=0),
         words_each=answers.shape[1],
         class_bits=packets.RESULT.fields["best"].bits,
-        patience=4096 + 2 * (config.weight_rows + config.slots + config.output_rows),
+        patience=config.patience,
         registers=registers,
     )
 

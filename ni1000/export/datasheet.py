@@ -32,7 +32,7 @@ def datasheet(config: Config, name: str, window: bool, model: Model | None) -> s
         name=name,
         config=config,
         settings=asdict(config),
-        modes=sum(1 << kind for kind in config.kinds),
+        modes=config.mode_bits,
         window=window,
         model=model,
         crc=model and crc_of(model.image.encode()),
@@ -57,7 +57,7 @@ def _examples(config: Config) -> list[Shape]:
     for kind in config.kinds:
         shapes = (
             Shape(config.bits, inputs, neurons, classes, kind, int(kind.has_prototypes))
-            for neurons in range(config.capacity(inputs), 0, -1)
+            for neurons in range(config.most_neurons(inputs), 0, -1)
         )
         if shape := next((shape for shape in shapes if not config.misfit(shape)), None):
             found.append(shape)

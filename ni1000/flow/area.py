@@ -5,8 +5,9 @@ from dataclasses import asdict
 
 from ni1000.flow.targets import Area, Device, Family
 from ni1000.spec import formats
-from ni1000.spec.config import Config, ceil_div
+from ni1000.spec.config import Config
 from ni1000.spec.packets import Kind
+from ni1000.spec.words import ceil_div
 
 NAMES = {
     "luts": "LUT4",
@@ -21,7 +22,7 @@ FFS_A_BIT = 3
 # A memory this deep is always block RAM.
 DEEP = 128
 DEEP_WITHOUT_LUT_RAM = 16
-# nextpnr did not place an iCE40 that was 96% full.
+# Above this share nextpnr may fail to place a design, as it does on an iCE40 that is 96% full.
 CROWDED = 0.93
 
 

@@ -1,8 +1,12 @@
 """A whole build: a core's area, or a board's bitstream."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from ni1000.flow import area, floorplan, hard_registers, pll, steps, tools
 from ni1000.flow.steps import CriticalPath
@@ -39,9 +43,9 @@ def build_core(
 ) -> Built:
     """Synthesise the core alone."""
     check_fits(config, device)
-    work = _prepare(folder, device)
-    (work / f"{TOP}.v").write_text(to_verilog(config, window=window, model=model))
-    return _synthesise(None, device, f"{TOP}.v", TOP, folder)
+    with _workplace(folder, device) as work:
+        (work / f"{TOP}.v").write_text(to_verilog(config, window=window, model=model))
+        return _synthesise(None, device, f"{TOP}.v", TOP, folder)
 
 
 def build_board(
@@ -64,28 +68,28 @@ def build_board(
     check_fits(config, device)
     bitstream = folder / f"{TOP}.{'bin' if family is ICE40 else 'bit'}"
     check_writable(bitstream)
-    work = _prepare(folder, device)
-    wanted = device.clock_mhz if clock_mhz is None else clock_mhz
-    clock = pll.write_pll(family, board.oscillator_mhz, wanted, work)
-    bridge = Bridge(pll.uart_divisor(clock, baud), family.small_ram)
-    log.info("Generating Verilog")
-    top = BoardTop(Core(config, model=model), bridge)
-    (work / f"{BOARD_TOP}.v").write_text(convert(top, BOARD_TOP, platform))
+    with _workplace(folder, device) as work:
+        wanted = device.clock_mhz if clock_mhz is None else clock_mhz
+        clock = pll.write_pll(family, board.oscillator_mhz, wanted, work)
+        bridge = Bridge(pll.uart_divisor(clock, baud), family.small_ram)
+        log.info("Generating Verilog")
+        top = BoardTop(Core(config, model=model), bridge)
+        (work / f"{BOARD_TOP}.v").write_text(convert(top, BOARD_TOP, platform))
 
-    made = _synthesise(board, device, f"{BOARD_TOP}.v {pll.SOURCE}", BOARD_TOP, folder)
-    if family is not ICE40 and not soft_registers:
-        made = Built(hard_registers.absorb(work / steps.NETLIST, made.area))
-    if reason := area.excess(made.area, device):
-        raise ValueError(f"the design does not fit: it takes {reason}")
-    if area.is_crowded(made.area, device):
-        log.warning("The design all but fills the device, so placing it may take long, or fail")
-    floorplan.pin_rams(work / steps.NETLIST, config, device)
-    fmax, path = steps.route(board, device, clock, seed, work)
-    if fmax < clock:
-        return Built(made.area, made.netlist, clock, fmax, path)
-    steps.pack(family, bitstream.name, work)
-    (work / bitstream.name).replace(bitstream)
-    return Built(made.area, made.netlist, clock, fmax, path, bitstream)
+        made = _synthesise(board, device, f"{BOARD_TOP}.v {pll.SOURCE}", BOARD_TOP, folder)
+        if family is not ICE40 and not soft_registers:
+            made = Built(hard_registers.absorb(work / steps.NETLIST, made.area))
+        if reason := area.excess(made.area, device):
+            raise ValueError(f"the design does not fit: it takes {reason}")
+        if area.is_crowded(made.area, device):
+            log.warning("The design all but fills the device, so placing it may take long, or fail")
+        floorplan.pin_rams(work / steps.NETLIST, config, device)
+        fmax, path = steps.route(board, device, clock, seed, work)
+        if fmax < clock:
+            return Built(made.area, made.netlist, clock, fmax, path)
+        steps.pack(family, bitstream.name, work)
+        (work / bitstream.name).replace(bitstream)
+        return Built(made.area, made.netlist, clock, fmax, path, bitstream)
 
 
 def check_fits(config: Config, device: Device) -> None:
@@ -95,11 +99,18 @@ def check_fits(config: Config, device: Device) -> None:
         raise ValueError(f"the core cannot fit: it needs at least {reason}; {advice}")
 
 
-def _prepare(folder: Path, device: Device) -> Path:
+@contextmanager
+def _workplace(folder: Path, device: Device) -> Iterator[Path]:
+    """The folder for the tools' files, which no other build may use meanwhile."""
     tools.require("yosys", f"nextpnr-{device.family.name}")
     check_writable(folder / WORK / steps.NETLIST)
     (folder / WORK).mkdir(parents=True, exist_ok=True)
-    return folder / WORK
+    try:
+        lock = FileLock(folder / WORK / "lock").acquire(timeout=0)
+    except Timeout:
+        raise ValueError(f"another build is using {folder}: wait, or choose another -o") from None
+    with lock:
+        yield folder / WORK
 
 
 def _synthesise(board: Board | None, device: Device, source: str, top: str, folder: Path) -> Built:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from ni1000.flow.steps import editing
 from ni1000.flow.targets import Device
-from ni1000.hdl.timing import relays
 from ni1000.spec.config import Config
 
 # Yosys numbers the block RAMs of a wide memory from its low bits up.
@@ -22,7 +21,7 @@ INPUT_ROWS = 2  # the input buffer's RAMs are dealt to the first rows, where the
 
 def pin_rams(netlist: Path, config: Config, device: Device) -> None:
     """Give sites to the fabric's RAMs, unless the core is compact or does not suit the rows."""
-    if not relays(config) or config.group_slots != len(device.ram_sites):
+    if not config.relays or config.group_slots != len(device.ram_sites):
         return
     with editing(netlist) as top:
         cells = top["cells"]

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from ni1000.cosim.errors import ToolError
 from ni1000.flow import tools
 from ni1000.flow.targets import ICE40, Family
 from ni1000.hdl.boards.top import PLL
+from ni1000.spec.errors import ToolError
 
 SOURCE = f"{PLL}.v"
 MIN_DIVISOR = 8

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ni1000.cosim.errors import ToolError
 from ni1000.flow import area, tools
 from ni1000.flow.targets import ICE40, Area, Board, Device, Family
+from ni1000.spec.errors import ToolError
 
 log = logging.getLogger(__name__)
 

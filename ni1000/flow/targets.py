@@ -118,7 +118,6 @@ DEVICES = {
 
 @dataclass(frozen=True)
 class Board:
-    title: str
     devices: tuple[str, ...]  # that it is sold with, the default first
     options: tuple[str, ...]  # nextpnr's, for the package and the speed grade
     oscillator_mhz: float
@@ -128,7 +127,6 @@ class Board:
 
 BOARDS = {
     "icebreaker": Board(
-        title="iCEBreaker",
         devices=("up5k",),
         options=("--package", "sg48"),
         oscillator_mhz=12,
@@ -136,7 +134,6 @@ BOARDS = {
         pins={"oscillator": "35", "rx": "6", "tx": "9"},
     ),
     "ulx3s": Board(
-        title="ULX3S",
         devices=("25f", "45f", "85f"),
         options=("--package", "CABGA381", "--speed", "6"),
         oscillator_mhz=25,

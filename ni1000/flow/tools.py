@@ -14,7 +14,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ni1000.cosim.cache import cached
-from ni1000.cosim.errors import ToolError, first_error
+from ni1000.cosim.errors import first_error
+from ni1000.spec.errors import ToolError
 
 log = logging.getLogger(__name__)
 

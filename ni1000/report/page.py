@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from ni1000.cosim.bench.compare import Comparison
 from ni1000.golden.files import write_atomically
-from ni1000.golden.labels import one_line
 from ni1000.golden.metrics import clipped_shares, measure, recalls, worst
 from ni1000.golden.model import Model
+from ni1000.golden.text import one_line
 from ni1000.report import rejection
 from ni1000.report.precision import compare_with_floats
 from ni1000.spec.formats import Integers

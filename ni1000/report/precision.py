@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from ni1000.golden import integer_mlp, kinds, prototypes
 from ni1000.golden.distance import city_block
-from ni1000.golden.float_mlp import Floats, city_block_mlp
+from ni1000.golden.float_mlp import city_block_mlp
 from ni1000.golden.model import Model
 from ni1000.golden.quantise import dequantise, sum_unit
 from ni1000.golden.stages import Stages
 from ni1000.spec import formats
-from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.spec.mlp_image import MlpImage
 
 BLOCK_ROWS = 256

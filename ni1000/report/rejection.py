@@ -1,14 +1,11 @@
 """The reject curve: the errors that are left as the least sure answers are rejected."""
 
-import io
-
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ni1000.golden.float_mlp import Floats
-from ni1000.spec.formats import Integers
+from ni1000.report.svg import inline_svg
+from ni1000.spec.formats import Floats, Integers
 
 POINTS = 400
 INK, MARK = "#1f5fa8", "#c2410c"
@@ -37,8 +34,4 @@ def plot(sureness: Integers, wrong: NDArray[np.bool_], rejected: NDArray[np.bool
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     axes.legend(frameon=False)
-    file = io.StringIO()
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "ni1000"}):
-        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(file, format="svg", metadata=blank)
-    return "<svg" + file.getvalue().partition("<svg")[2]
+    return inline_svg(figure)

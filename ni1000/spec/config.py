@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, fields
 
+import numpy as np
+
 from ni1000.spec import formats
 from ni1000.spec.image import (
     MAX_CLASSES,
@@ -12,15 +14,13 @@ from ni1000.spec.image import (
     Shape,
 )
 from ni1000.spec.packets import KINDS, Kind
-from ni1000.spec.words import WORD_BYTES, check_range
+from ni1000.spec.words import WORD_BYTES, ceil_div, check_range
 
 MAX_LANES = 4096
 MAX_WEIGHTS = 1 << 24
 MAX_PER_CYCLE = 64
-
-
-def ceil_div(amount: int, step: int) -> int:
-    return -(-amount // step)
+COMPACT_LANES = 256
+PATIENCE = 4096  # cycles of silence that mean a hang, in a small core
 
 
 def _ordered_modes(modes: object) -> tuple[str, ...]:
@@ -52,7 +52,9 @@ class Config:
         object.__setattr__(self, "modes", _ordered_modes(self.modes))
         for field in fields(self):
             value = getattr(self, field.name)
-            if field.type is int and type(value) is not int:
+            if isinstance(value, np.integer):
+                object.__setattr__(self, field.name, int(value))
+            elif field.type is int and type(value) is not int:
                 raise ValueError(f"{field.name} is {value!r}, but must be an integer")
         check_range("bits", self.bits, formats.MIN_BITS, formats.MAX_BITS)
         check_range("neurons", self.neurons, 1, MAX_NEURONS)
@@ -77,6 +79,11 @@ class Config:
     @property
     def kinds(self) -> tuple[Kind, ...]:
         return tuple(KINDS[mode] for mode in self.modes)
+
+    @property
+    def mode_bits(self) -> int:
+        """The register ``MODES``."""
+        return sum(1 << kind for kind in self.kinds)
 
     @property
     def has_mlp(self) -> bool:
@@ -130,6 +137,16 @@ class Config:
         return self.output_weights // self.multipliers
 
     @property
+    def relays(self) -> int:
+        """The registers that a core adds to its longest wires, if it is too large to be compact."""
+        return int(self.lanes > COMPACT_LANES)
+
+    @property
+    def patience(self) -> int:
+        """The cycles for which a bench lets this core be silent in a load or a classification."""
+        return PATIENCE + 2 * (self.weight_rows + self.slots + self.output_rows)
+
+    @property
     def max_norm(self) -> int:
         """The largest city block length of a vector. A distance can be twice this."""
         return self.inputs * formats.largest_value(self.bits)
@@ -146,7 +163,12 @@ class Config:
         return chunks * ceil_div(max(shape.neurons, 1), self.units) * self.lanes
 
     def capacity(self, inputs: int) -> int:
-        """The most prototypes of this many inputs that the core holds."""
+        """The most prototypes of this many inputs that the core holds, which may be none."""
+        check_range("inputs", inputs, 1, MAX_INPUTS)
+        return self.most_neurons(inputs) if self.has_prototypes and inputs <= self.inputs else 0
+
+    def most_neurons(self, inputs: int) -> int:
+        """The most of any kind that the weights and the neurons have room for."""
         groups = self.weight_rows // ceil_div(inputs, self.unit_lanes)
         return min(groups * self.units, self.neurons)
 

@@ -6,8 +6,9 @@ from dataclasses import fields, replace
 from pathlib import Path
 from types import MappingProxyType
 
-from ni1000.spec.config import Config, ceil_div
+from ni1000.spec.config import Config
 from ni1000.spec.image import MIN_CLASSES, Shape
+from ni1000.spec.words import ceil_div
 
 DEFAULT_PRESET = "small"
 DEFAULT_HIDDEN = 32  # the most that fit every preset
@@ -42,7 +43,7 @@ PRESETS: Mapping[str, Config] = MappingProxyType(
 
 def default_neurons(inputs: int) -> int:
     """The most prototypes to train: an eighth of the default core stays free, to learn in."""
-    return PRESETS[DEFAULT_PRESET].capacity(inputs) * 7 // 8
+    return PRESETS[DEFAULT_PRESET].most_neurons(inputs) * 7 // 8
 
 
 def fit(shape: Shape) -> Config:

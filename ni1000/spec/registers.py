@@ -40,10 +40,6 @@ class Register(IntEnum):
     INTERRUPT_ENABLE = 0x90
     INTERRUPTS = 0x94
 
-    @property
-    def needs_window(self) -> bool:
-        return Register.WINDOW_STATUS <= self <= Register.INTERRUPTS
-
 
 # Each of these reads as the field of `Config` that has its name.
 GEOMETRY = {

@@ -61,7 +61,7 @@ def check_range(name: str, values: ArrayLike, low: int, high: int) -> None:
 
 def words_for(values: int) -> int:
     """The words that a vector of this many values takes."""
-    return -(-values // WORD_BYTES)
+    return ceil_div(values, WORD_BYTES)
 
 
 def pack_vectors(vectors: Integers) -> Integers:
@@ -78,3 +78,7 @@ def to_bytes(words: ArrayLike) -> bytes:
 
 def from_bytes(packet: bytes) -> Integers:
     return np.frombuffer(packet, "<u4").astype(np.int64)
+
+
+def ceil_div(amount: int, step: int) -> int:
+    return -(-amount // step)

@@ -10,7 +10,7 @@ from distributed import Client, KilledWorker
 from distributed.comm import CommClosedError
 from joblib._dask import DaskDistributedBackend
 
-from ni1000.cosim.errors import ToolError
+from ni1000.spec.errors import ToolError
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60

@@ -1,11 +1,9 @@
 """The parts of a report: Markdown tables and SVG plots."""
 
-import io
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -54,11 +52,3 @@ def finish(figure: Figure) -> Figure:
         if axes.get_legend_handles_labels()[0]:
             axes.legend(fontsize="x-small")
     return figure
-
-
-def to_svg(figure: Figure) -> bytes:
-    """The same figure always gives the same bytes."""
-    file = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "ni1000", "svg.fonttype": "none"}):
-        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
-    return file.getvalue()

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from ni1000.cosim.errors import ToolError
-from ni1000.golden.files import read_npz, write_atomically
+from ni1000.golden.files import write_atomically
+from ni1000.golden.npz import read_npz
+from ni1000.spec.errors import ToolError
 
 Arrays = Mapping[str, NDArray[Any]]
 Name = TypeVar("Name", bound=Hashable)
@@ -71,7 +72,7 @@ def code_version() -> str:
     digest = hashlib.sha256()
     for layer in ("spec", "golden", "hdl", "firmware", "cosim", "flow", "studies"):
         folder = Path(str(resources.files(f"ni1000.{layer}")))
-        for file in sorted(folder.rglob("*.py")):
+        for file in sorted([*folder.rglob("*.py"), *folder.rglob("*.jinja")]):
             digest.update(file.read_bytes())
     return digest.hexdigest()
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from ni1000.golden import load_model
-from ni1000.golden.metrics import rejecting_threshold
+from ni1000.golden.threshold import rejecting_threshold
 from tests.models import evaluate
 
 

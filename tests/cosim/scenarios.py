@@ -93,6 +93,6 @@ def assert_teaches(driver, image, x, labels, options=LEARN):
         image, golden = learning.count(image, x, labels, LearnOption.RESTART in options)
     else:
         image, golden = learning.learn(image, x, labels, driver.config.capacity(x.shape[1]))
-        driver._names = tuple(f"c{index}" for index in range(image.classes))
-    np.testing.assert_equal(driver._teach(x, labels, options), golden)
+    names = tuple(f"c{index}" for index in range(image.classes))
+    np.testing.assert_equal(driver._teach(x, labels, options, names), golden)
     return image

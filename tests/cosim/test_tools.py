@@ -10,9 +10,9 @@ from cocotb_tools import config as cocotb_config
 
 from ni1000.cosim.build import build
 from ni1000.cosim.cache import cached
-from ni1000.cosim.errors import ToolError
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
+from ni1000.spec.errors import ToolError
 from ni1000.spec.image import Shape
 from ni1000.spec.presets import fit
 from ni1000.spec.registers import IDENTITY, Register

@@ -7,7 +7,7 @@ import pytest
 from cocotb.task import resume
 from cocotb.triggers import ClockCycles, with_timeout
 
-from ni1000.cosim.bench.ports import PATIENCE, PERIOD
+from ni1000.cosim.bench.ports import PERIOD
 from ni1000.cosim.build import build
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
@@ -15,6 +15,7 @@ from ni1000.firmware import Driver, LinkError, WindowLink, codec
 from ni1000.golden import kinds
 from ni1000.hdl import to_verilog
 from ni1000.spec import PRESETS, Status
+from ni1000.spec.config import PATIENCE
 from ni1000.spec.image import Shape
 from ni1000.spec.packets import Kind, Section
 from ni1000.spec.registers import WINDOW_STATUS, WINDOW_WORDS, Interrupt, Register, State

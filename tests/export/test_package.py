@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from ni1000.export.datasheet import datasheet
 from ni1000.export.package import write_package
 from ni1000.golden import blank_model, save_model
-from ni1000.golden.labels import one_line
+from ni1000.golden.text import one_line
 from ni1000.spec import PRESETS, Status
 from ni1000.spec.image import Shape
 from ni1000.spec.packets import Kind
@@ -155,7 +155,7 @@ def test_the_datasheet(package, mlp):
         text = datasheet(COMPACT, "x", window, None)
         rows = re.findall(r"^\| (0x\w+) \| `(\w+)` \|", text, re.M)
         assert {name: int(address, 16) for address, name in rows} == {
-            each.name: each for each in Register if window or not each.needs_window
+            each.name: each for each in Register if window or each < Register.WINDOW_STATUS
         }
         assert all(f"{status.value} `{status.name}`" in text for status in Status)
 

@@ -80,7 +80,9 @@ def ports():
     }
     for name, core in cores.items():
         for bus, bug in bugs.items():
-            yield Proof(f"axi_{bus}-{name}", core, f"axi_{bus}", bug, induction=3, commands=AT_THE_PORTS)
+            yield Proof(
+                f"axi_{bus}-{name}", core, f"axi_{bus}", bug, induction=3, commands=AT_THE_PORTS
+            )
 
 
 # A soft reset that also empties the answers' buffer, and so withdraws a word that is on offer.
@@ -114,7 +116,9 @@ def arithmetic(name, config):
         block, bug = partial(block, config), Bug(*change)
         return Proof(f"{properties}-{name}", block, properties, bug, values, **more)
 
-    yield proof("lanes", Lanes, Unit.elaborate, "w.negative ^ x.negative", "w.negative | x.negative")
+    yield proof(
+        "lanes", Lanes, Unit.elaborate, "w.negative ^ x.negative", "w.negative | x.negative"
+    )
     narrow = "Signal(layouts.norm(config),", "Signal(8,"
     yield proof("norm", Assembler, Assembler.elaborate, *narrow)
     narrow = "Signal(class_sum, name", "Signal(range(-(2**15), 2**15), name"

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from ni1000.golden.metrics import best_threshold, measure
+from ni1000.golden.metrics import measure
+from ni1000.golden.threshold import best_threshold
 
 
 def test_the_figure_of_merit_charges_ten_for_an_accepted_error():

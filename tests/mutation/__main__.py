@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from ni1000.cosim.build import build
-from ni1000.cosim.errors import ToolError
 from ni1000.cosim.simulators import find_simulator
+from ni1000.spec.errors import ToolError
 from tests.mutation.mutants import plant
 from tests.mutation.scenario import mutant_session
 from tests.regression.runs import Run

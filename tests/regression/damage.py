@@ -4,7 +4,7 @@ import zlib
 
 from ni1000.spec import formats, packets
 from ni1000.spec.packets import Kind, Opcode
-from ni1000.spec.words import to_bytes
+from ni1000.spec.words import ceil_div, to_bytes
 from tests.regression.stimulus import between, pick
 
 
@@ -16,11 +16,15 @@ def _with_body(words, body):
     return [words[0], len(body), *body]
 
 
-def _resealed(rng, words):
-    """Mostly with the CRC put right, so that it hides no other check."""
-    if words[0] != Opcode.LOAD or len(words) < 4 or rng.random() < 0.2:
+def resealed(words):
+    """A load with its CRC put right, so that the CRC hides no other check."""
+    if words[0] != Opcode.LOAD or len(words) < 4:
         return words
     return [*words[:-1], zlib.crc32(to_bytes(words[2:-1]))]
+
+
+def _resealed(rng, words):
+    return resealed(words) if rng.random() < 0.8 else words
 
 
 def noise(rng, config, words):
@@ -32,7 +36,9 @@ def opcode(rng, config, words):
 
 
 def options(rng, config, words):
-    return _flip(rng, words, 0, pick(rng, [range(8, 10), range(8, 16)]))
+    for _ in range(pick(rng, [1, 2, 2])):
+        words = _flip(rng, words, 0, pick(rng, [range(8, 10), range(8, 16), range(8, 16)]))
+    return words
 
 
 def width(rng, config, words):
@@ -84,9 +90,9 @@ def shape_at_a_limit(rng, config, words):
     kind = near(*config.kinds)
     inputs = near(1, config.inputs, between(rng, 1, config.inputs))
     classes = near(2, config.classes, between(rng, 2, config.classes))
-    passes = max(1, -(-classes // config.classes_per_cycle))
+    passes = max(1, ceil_div(classes, config.classes_per_cycle))
     slots = config.output_rows // passes * config.hidden_per_cycle
-    most = min(config.capacity(max(inputs, 1)), slots if kind == Kind.CITYBLOCK else 0xFFF0)
+    most = min(config.most_neurons(max(inputs, 1)), slots if kind == Kind.CITYBLOCK else 0xFFF0)
     first = packets.SHAPE_FIRST.pack(
         kind=kind,
         bits=near(formats.MIN_BITS, config.bits),

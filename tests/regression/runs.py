@@ -71,7 +71,9 @@ class Run:
     def __call__(self, compiled=None, scenario=session, *more, **settings):
         """The run's record. A failure carries the command that replays it."""
         options = self.options
-        compiled = compiled or build(verilog_of(options), find_simulator(self.simulator))
+        if compiled is None:
+            simulator, counts = find_simulator(self.simulator), bool(settings.get("coverage"))
+            compiled = build(verilog_of(options), simulator, coverage=counts)
         try:
             arguments = options, self.seed, self.length, *more
             record = simulate(compiled, scenario, *arguments, seed=self.seed, **settings)

@@ -17,7 +17,8 @@ from tests.regression.host import Host
 EPISODES = {
     traffic.new_model: 16,
     traffic.load_in_pieces: 2,
-    traffic.malformed: 55,
+    traffic.malformed: 52,
+    traffic.every_bit: 2,
     traffic.queued: 3,
     traffic.timed: 2,
     resets.soft_reset: 7,

@@ -8,11 +8,10 @@ from ni1000.firmware import codec
 from ni1000.golden import integer_mlp
 from ni1000.golden.distance import city_block
 from ni1000.spec import formats
-from ni1000.spec.config import ceil_div
 from ni1000.spec.image import Shape, neighbour_limits
 from ni1000.spec.packets import Kind, LearnOption, Opcode, Section
 from ni1000.spec.prototype_image import image_words
-from ni1000.spec.words import words_for
+from ni1000.spec.words import ceil_div, words_for
 from tests import models
 
 REQUEST_WORDS = 400  # about the most in a request or its answer, unless one vector needs more
@@ -39,7 +38,7 @@ def random_shape(rng, config):
     kind = pick(rng, config.kinds)
     is_mlp = kind is Kind.CITYBLOCK
     inputs = between(rng, 1, min(config.inputs, config.weight_rows * config.unit_lanes))
-    most_neurons, most_classes = config.capacity(inputs), config.classes
+    most_neurons, most_classes = config.most_neurons(inputs), config.classes
     classes = between(rng, 1 + is_mlp, most_classes)
     if is_mlp:
         classes = min(classes, config.output_rows * config.classes_per_cycle)
@@ -68,7 +67,20 @@ def vectors_for(rng, image, count):
         near = rng.choice(image.weights, count) * rng.choice([1, 1, -1], (count, 1))
         near = near + rng.integers(-1, 2, x.shape) * (rng.random(x.shape) < rng.random() ** 2)
         x = np.where(rng.random((count, 1)) < 0.4, np.clip(near, -limit, limit), x)
+    if len(image.weights) and image.shape.kind.has_prototypes:
+        for row in np.flatnonzero(rng.random(count) < 0.3):
+            n = rng.integers(len(image.weights))
+            edge = pick(rng, [image.radius[n], image.min_radius, image.max_radius])
+            x[row] = at_distance(rng, image.weights[n], edge + pick(rng, [-1, 0, 1]), limit)
     return x.astype(np.int8)
+
+
+def at_distance(rng, weights, distance, limit):
+    """A vector that far from the weights, or as far as any can be."""
+    order, x = rng.permutation(len(weights)), weights.astype(int)
+    room = limit + np.abs(x[order])
+    x[order] -= np.where(x[order] < 0, -1, 1) * np.clip(distance - room.cumsum() + room, 0, room)
+    return x
 
 
 def varied_mlp(rng, shape):
@@ -90,21 +102,22 @@ def varied_mlp(rng, shape):
 
 
 def varied_prototypes(rng, shape):
-    """Radii, counts and decays of every size, and few classes among them."""
-    image = models.random_prototypes(rng, shape)
-    least = between(rng, 1, shape.radius_limit)
-    weights, size = random_vectors(rng, shape, shape.neurons), shape.neurons
+    """Radii, counts and decays of every size, and few classes, which may differ in one bit."""
+    image, size = models.random_prototypes(rng, shape), shape.neurons
+    least, label = between(rng, 1, shape.radius_limit), rng.integers(shape.classes)
+    labels = [label, label ^ 1 << rng.integers(shape.classes.bit_length())]
+    labels += pick(rng, [[], [rng.integers(shape.classes)]])
+    weights = random_vectors(rng, shape, size)
     distances = city_block(random_vectors(rng, shape, 1), weights)[0]
+    nearly_full = formats.VECTOR_COUNT.max & ~(1 << rng.integers(0, 20, size))
     return replace(
         image,
         weights=weights,
-        label=rng.choice(rng.integers(0, shape.classes, 3), size),
+        label=np.minimum(rng.choice(labels, size), shape.classes - 1),
         min_radius=least,
         max_radius=between(rng, least, shape.radius_limit),
         radius=np.minimum(distances >> rng.integers(0, 3, size), shape.radius_limit),
-        count=pick(
-            rng, [scaled(rng, formats.VECTOR_COUNT, size), 0xFFFF - rng.integers(0, 3, size)]
-        ),
+        count=pick(rng, [scaled(rng, formats.VECTOR_COUNT, size), nearly_full]),
         decay=scaled(rng, formats.DECAY, size),
         new_decay=int(models.draw(rng, formats.DECAY, ())),
         decay_shift=int(rng.integers(0, 20)),

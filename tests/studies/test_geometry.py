@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.stats import ks_2samp
 
-from ni1000.studies.page import to_svg
+from ni1000.report.svg import to_svg
 from ni1000.studies.paper import geometry
 from ni1000.studies.paper.geometry_section import section
 

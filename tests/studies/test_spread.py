@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from ni1000.cosim.errors import ToolError
+from ni1000.spec.errors import ToolError
 from ni1000.studies import spread
 from ni1000.studies.cluster import dask_workers
 from ni1000.studies.spread import Run, Store, workers

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ni1000.cli.files import check_outputs
 from ni1000.cli.output import Exit, report
-from ni1000.flow.targets import BOARDS, choose_device
+from ni1000.flow.targets import BOARDS, ICE40, choose_device
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model
 from ni1000.spec.config import Config
@@ -58,7 +58,7 @@ def run_build(arguments: Namespace) -> Exit:
     results = {
         "device": device.title,
         "stage": "routed" if arguments.board else "synthesised",
-        "optimised_for": goal,
+        "optimised_for": None if device.family is ICE40 else goal,  # which has one recipe
         **asdict(built.area),
         "clock_mhz": built.clock_mhz,
         "fmax_mhz": built.fmax_mhz,

@@ -14,15 +14,9 @@ from ni1000.data.source import about
 from ni1000.firmware.remote import classify_on_board
 from ni1000.golden.files import write_atomically
 from ni1000.golden.kinds import mlp_of
-from ni1000.golden.metrics import (
-    choose_threshold,
-    clipped_shares,
-    measure,
-    recalls,
-    true_classes,
-    worst,
-)
+from ni1000.golden.metrics import clipped_shares, measure, recalls, true_classes, worst
 from ni1000.golden.model_file import load_model, save_model
+from ni1000.golden.threshold import choose_threshold
 from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, explain_misfit
 from ni1000.spec.serial import DEFAULT_BAUD
 
@@ -49,10 +43,10 @@ def run_train(arguments: Namespace) -> Exit:
         "model": str(arguments.output),
         "kind": model.kind,
         "samples": len(data.samples),
-        "label": data.columns.label or None,
-        "features": model.front_end.width,
+        "label_column": data.columns.label or None,
+        "feature_count": model.front_end.width,
         **{size: getattr(shape, size) for size in ("bits", "inputs", "neurons", "classes")},
-        "members": None if shape.kind.has_prototypes else recipe.members,
+        "ensemble": None if shape.kind.has_prototypes else recipe.members,
         "augmentation": trained.augmentation and str(trained.augmentation),
         "threshold": model.threshold,
         "neighbours": shape.neighbours or None,

@@ -12,9 +12,7 @@ from ni1000.cli.files import check_outputs, read
 from ni1000.cli.output import Exit, report
 from ni1000.data.source import about
 from ni1000.golden.kinds import prototypes_of
-from ni1000.golden.metrics import (
-    true_classes,
-)
+from ni1000.golden.metrics import true_classes
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.spec.presets import DEFAULT_PRESET, choose_config

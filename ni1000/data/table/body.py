@@ -15,10 +15,10 @@ from ni1000.data.table import numbers
 from ni1000.data.table.cells import Cells, blocks
 from ni1000.data.table.head import Head, read_head
 from ni1000.data.table.roles import Roles, assign, title_of
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.front_end import LARGEST_SAMPLE_VALUE
-from ni1000.golden.labels import from_text, some
-from ni1000.spec.formats import Integers
+from ni1000.golden.labels import from_text
+from ni1000.golden.text import some
+from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.image import MAX_CLASSES
 
 log = logging.getLogger(__name__)

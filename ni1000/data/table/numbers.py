@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ni1000.golden.float_mlp import Floats
+from ni1000.spec.formats import Floats
 
 VOTING_CELLS = 20_000
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ni1000.data.reading import Reading
 from ni1000.data.table.head import Head
 from ni1000.golden.columns import Columns, find
-from ni1000.golden.labels import some
+from ni1000.golden.text import some
 
 log = logging.getLogger(__name__)
 

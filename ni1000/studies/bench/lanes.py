@@ -22,9 +22,9 @@ from ni1000.hdl.fabric.readout import Readout
 from ni1000.hdl.fabric.unit import Unit
 from ni1000.hdl.mlp.output_layer import OutputLayer
 from ni1000.hdl.mlp.squarer import Squarer
-from ni1000.spec.config import Config, ceil_div
+from ni1000.spec.config import Config
 from ni1000.spec.formats import largest_value
-from ni1000.spec.words import WORD_BYTES
+from ni1000.spec.words import WORD_BYTES, ceil_div
 
 DSP_BITS = 18
 # A radix-4 digit, by its two bits. With these, each bit of a partial product is one LUT4.

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from jinja2 import Template
 
-from ni1000.cosim.errors import SimulationFailed, ToolError
+from ni1000.cosim.errors import SimulationFailed
 from ni1000.cosim.simulators import find_simulator
 from ni1000.flow import pll, steps
-from ni1000.golden.float_mlp import Floats, sigmoid
+from ni1000.golden.float_mlp import sigmoid
 from ni1000.golden.quantise import dequantise
-from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.errors import ToolError
+from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.studies.bench.cores import BOARD, DEVICE, SAMPLES, routed
 from ni1000.studies.bench.nets import Net
 from ni1000.studies.spread import Arrays

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.train.kernels import compiled, distances
 from ni1000.golden.train.network import Parameters
 from ni1000.golden.train.vectors import Vectors
-from ni1000.spec.formats import Integers
+from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.image import Shape
 
 NAMES = ("weights", "gain", "bias", "output_weights", "output_bias")

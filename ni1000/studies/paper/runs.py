@@ -8,22 +8,21 @@ from functools import lru_cache
 import numpy as np
 
 from ni1000.golden import features
-from ni1000.golden.float_mlp import Floats
-from ni1000.golden.front_end import feature_blocks
 from ni1000.golden.integer_mlp import decide
 from ni1000.golden.kinds import answer_stages
-from ni1000.golden.metrics import best_threshold, measure
+from ni1000.golden.metrics import measure
 from ni1000.golden.model import Model
 from ni1000.golden.stages import Stages
+from ni1000.golden.threshold import best_threshold
 from ni1000.golden.train import mlp
 from ni1000.golden.train.augment import Augmentation
 from ni1000.golden.train.descent import Course
-from ni1000.golden.train.examples import Examples, prepare
+from ni1000.golden.train.examples import Examples, all_features, prepare
 from ni1000.golden.train.network import NOISE_SIGMAS, Network, Parameters, cross_entropy
 from ni1000.golden.train.rejection import break_even_margin
 from ni1000.golden.train.training import train
 from ni1000.golden.train.vectors import Vectors
-from ni1000.spec.formats import DEFAULT_BITS, Integers
+from ni1000.spec.formats import DEFAULT_BITS, Floats, Integers
 from ni1000.spec.image import Shape
 from ni1000.studies.paper import geometry
 from ni1000.studies.paper.literal import Literal
@@ -151,7 +150,7 @@ def _prepared(data: Data, bits: int) -> Examples:
 
 @lru_cache(maxsize=1)
 def _test_values(data: Data) -> Floats:
-    return np.concatenate(list(feature_blocks(data.task.features, data.test_images)))
+    return all_features(data.task.features, data.test_images)
 
 
 @lru_cache(maxsize=2)

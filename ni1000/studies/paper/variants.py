@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ni1000.golden.float_mlp import Floats
 from ni1000.golden.train.kernels import distance_slopes, distances
 from ni1000.golden.train.network import Network, Parameters, city_block_network
 from ni1000.golden.train.product import Backward, CityBlockProduct, Product, square_scale
-from ni1000.spec.formats import largest_value
+from ni1000.spec.formats import Floats, largest_value
 from ni1000.spec.image import Shape
 
 # With so narrow a corner, the slope of |v| is its sign.

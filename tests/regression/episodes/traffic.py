@@ -1,5 +1,7 @@
 """Requests, sound and malformed."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ni1000.firmware import codec
@@ -57,6 +59,21 @@ def malformed(host):
         host.driver.take_errors()
     host.check_registers(1)
     host.recover()
+
+
+def every_bit(host):
+    """Flip each bit in turn of a word that has fields, in a short request of some sort."""
+    host.set_pace("buffers", 0.0)
+    shape = stimulus.random_shape(host.rng, host.config)
+    shape = replace(shape, inputs=min(shape.inputs, 3), neurons=1, classes=min(shape.classes, 2))
+    host.load(stimulus.random_image(host.rng, shape))
+    load = from_bytes(codec.request(Opcode.LOAD, host.image.encode())).tolist()
+    words = host.pick([load, load, host.request(host.pick(list(Opcode)[1:]), words=1)[:6]])
+    for at in host.rng.permutation(len(words))[:3].tolist():
+        for bit in range(32):
+            flipped = [*words[:at], words[at] ^ 1 << bit, *words[at + 1 :]]
+            host.link.send(damage.resealed(flipped) if at < len(words) - 1 else flipped)
+    host.check_registers()
 
 
 def queued(host):

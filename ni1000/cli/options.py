@@ -1,0 +1,138 @@
+"""The options that several commands share, and the types of their values."""
+
+import argparse
+import contextlib
+from pathlib import Path
+
+from ni1000.spec.presets import DEFAULT_PRESET, PRESETS
+from ni1000.spec.serial import DEFAULT_BAUD
+
+
+def add_core(parser: argparse.ArgumentParser, group: argparse._ActionsContainer) -> None:
+    add_preset(parser)
+    parser.add_argument(
+        "--model",
+        type=Path,
+        metavar="MODEL",
+        help="build this model in; with --preset fit, also size the core for it",
+    )
+    group.add_argument(
+        "--window", action="store_true", help="add registers that reach the streams, and irq"
+    )
+
+
+def add_baud(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--baud", type=positive, metavar="N", help=f"the line's speed (default: {DEFAULT_BAUD})"
+    )
+
+
+def add_jobs(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--jobs", type=positive, metavar="N", help="runs at a time (default: one a core)"
+    )
+
+
+def add_model_and_data(parser: argparse.ArgumentParser) -> None:
+    add_model(parser)
+    add_data(parser)
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from ni1000 train")
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        type=Path,
+        metavar="DATA",
+        help="a CSV, TSV, .npz or IDX file, or folders of images",
+    )
+    add_table(parser)
+
+
+def add_table(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("tables", "COLUMN is a name, or a position from 1").add_argument
+    add("--label", metavar="COLUMN", help="the labels (default: the last, or the model's)")
+    add(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="leave this out, such as a time or an identifier; may be repeated",
+    )
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row holds names (default: from its contents)",
+    )
+    add(
+        "--decimal",
+        type=str.lower,
+        choices=["point", "comma"],
+        help="the decimal mark (default: from the contents)",
+    )
+
+
+def add_output(
+    parser: argparse.ArgumentParser,
+    metavar: str,
+    summary: str,
+    *,
+    required: bool = False,
+    default: str | None = None,
+) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path if metavar == "DIR" else new_file,
+        metavar=metavar,
+        help=summary,
+        required=required,
+        default=default,
+    )
+
+
+def add_preset(parser: argparse._ActionsContainer, default: str | None = DEFAULT_PRESET) -> None:
+    parser.add_argument(
+        "--preset",
+        default=default,
+        metavar="P",
+        help=f"{', '.join(PRESETS)}, fit or a TOML file (default: {DEFAULT_PRESET})",
+    )
+
+
+def add_simulator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sim",
+        type=str.lower,
+        choices=["verilator", "icarus"],
+        default="verilator",
+        help="the simulator (default: %(default)s)",
+    )
+
+
+def add_seed(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="S", help=f"seeds {what} (default: %(default)s)"
+    )
+
+
+def new_file(text: str) -> Path:
+    if text == "-" or text.endswith("/"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not the name of a file")
+    return Path(text)
+
+
+def share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a fraction from 0 to below 1, such as 0.05")
+
+
+def positive(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)

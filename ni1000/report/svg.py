@@ -1,0 +1,21 @@
+"""Plots as SVG."""
+
+import io
+
+import matplotlib
+from matplotlib.figure import Figure
+
+
+def to_svg(figure: Figure) -> bytes:
+    """The same figure always gives the same bytes."""
+    file = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "ni1000", "svg.fonttype": "none"}):
+        figure.savefig(
+            file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    return file.getvalue()
+
+
+def inline_svg(figure: Figure) -> str:
+    """The element alone, for a page."""
+    return "<svg" + to_svg(figure).decode().partition("<svg")[2]

@@ -1,0 +1,82 @@
+"""`make regress`: many runs, and their coverage. With --core, one run."""
+
+import argparse
+import sys
+import tempfile
+import traceback
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from tests.regression import lines
+from tests.regression.coverage import BINS
+from tests.regression.runs import CORES, WHOLE, Run, verilog_of
+
+LEAST_MALFORMED = 10_000
+LEAST_RESETS = 1_000
+LEAST_LINES = 0.95
+
+
+def plan(seed):
+    """The longest runs first. Any 30 random cores in a row have every width and set of modes."""
+    first = 100 * seed
+    yield from (Run("whole", first + n, 2000) for n in range(7))
+    yield from (Run("small", first + n, 1000) for n in range(2))
+    yield Run("tiny", first, 2000)
+    yield Run("whole", first, 100, "icarus")
+    yield from (Run("random", first + n, 100, "icarus") for n in range(30))
+
+
+def attempt(run):
+    """The run's record and line counts, or else None and what went wrong."""
+    counted = run.core == "whole" and run.simulator == "verilator"
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "coverage.dat" if counted else None
+        try:
+            record = run(coverage=path)
+        except Exception as error:
+            return None, "".join(traceback.format_exception_only(error))
+        return record, lines.read_counts(path) if counted else Counter()
+
+
+def summarise(episodes, hits, counts):
+    """Print the totals, and return whether each is enough."""
+    resets = episodes["soft_reset"] + episodes["hard_reset"]
+    unhit, unrun = sorted(BINS - set(hits), key=str), lines.missed(counts, verilog_of(WHOLE))
+    print(*(f"bin not hit: {name}" for name in unhit), sep="\n")
+    print(*(f"not run: {point}" for point in unrun), sep="\n")
+    print(f"{episodes.total()} episodes")
+    print(f"{episodes['malformed']} malformed packets recovered from")
+    print(f"{resets} resets recovered from, {episodes['hard_reset']} of them hard")
+    print(f"{len(BINS) - len(unhit)} of {len(BINS)} functional bins hit")
+    print(f"{len(counts) - len(unrun)} of {len(counts)} line coverage points run")
+    is_long = episodes["malformed"] >= LEAST_MALFORMED and resets >= LEAST_RESETS
+    return is_long and not unhit and len(unrun) <= (1 - LEAST_LINES) * len(counts)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="make regress ARGS=", description=__doc__)
+    parser.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
+    parser.add_argument("--core", choices=CORES, help="make one run, on this core")
+    parser.add_argument("--length", type=int, default=100, help="its episodes")
+    parser.add_argument("--sim", choices=["verilator", "icarus"], default="verilator")
+    parser.add_argument("--jobs", type=int, help="processes (default: one a core)")
+    given = parser.parse_args()
+    one = given.core and [Run(given.core, given.seed, given.length, given.sim)]
+    runs, failures = one or list(plan(given.seed)), 0
+    episodes, hits, counts = Counter(), Counter(), Counter()
+    with ProcessPoolExecutor(given.jobs) as pool:
+        for run, (record, more) in zip(runs, pool.map(attempt, runs), strict=True):
+            print(f"passed {run}" if record else f"FAILED {run}\n{more}", flush=True)
+            failures += not record
+            if record:
+                episodes.update(record.episodes)
+                hits.update(record.hits)
+                counts.update(more)
+    is_enough = one or summarise(episodes, hits, counts)
+    print(f"{len(runs) - failures} of {len(runs)} runs passed")
+    return int(bool(failures) or not is_enough)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
