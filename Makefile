@@ -20,7 +20,7 @@ demo: $(READY) ## Train on bundled digits, write Verilog and co-simulate it
 	$(BIN)/ni1000 demo --preset "$(PRESET)" -o "$(OUT)/demo"
 
 test: $(READY) ## Run the tests
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m "not accept and not formal" $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m "not accept and not formal" $(ARGS)
 
 accept: $(READY) ## Run the slow checks; those on real data need ../shared/data
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m accept $(ARGS)

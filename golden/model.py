@@ -62,6 +62,9 @@ class Model:
         names, width = self.columns.names, math.prod(self.front_end.sample_shape)
         if names and not len(set(names)) == len(names) == width:
             raise ValueError(f"the model needs {width} distinct column names, or none")
+        for name in (*self.class_names, *names, self.columns.label):
+            if name.endswith("\0"):
+                raise ValueError(f"the name {name!r} ends in a NUL, which a model file cannot hold")
         check_range("label_place", self.columns.label_place, -1, width)
 
     @property

@@ -50,6 +50,19 @@ def core(config, simulator="icarus"):
     return build(verilog_for(config).encode(), find_simulator(simulator))
 
 
+@pytest.fixture(autouse=True)
+def each_core_is_generated_once(monkeypatch):
+    def generate(config, model):
+        return to_verilog(config, model=model) if model else verilog_for(config)
+
+    monkeypatch.setattr("ni1000.cosim.cosimulate.to_verilog", generate)
+
+
+def seeds(count, quick):
+    """The first few of them for `make test`, and the rest for `make accept`."""
+    return [pytest.param(n, marks=[pytest.mark.accept] * (n >= quick)) for n in range(count)]
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(1000)

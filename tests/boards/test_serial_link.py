@@ -249,3 +249,23 @@ def test_the_example_in_the_docs(board, rng):
     x = models.random_inputs(rng, BUILT_IN.image.shape, 5)
     found = names["ask_the_board"](board.port, BUILT_IN, x)
     np.testing.assert_equal(found.margins, BUILT_IN.classify(x).margins)
+
+
+# Version 1 on the line, which must never change.
+TURNS = {
+    "open": ("c00100000079b8f899c0", "c001000001010000002291542cc0"),
+    "read IDENTITY, in a call whose number needs escapes": (
+        "c0dbdcdbdd010000000000441c1c7dc0",
+        "c0dbdcdbdd01014b31494eb4fd1f99c0",
+    ),
+    "write IDENTITY": ("c0030002000000000000000000a2c4be08c0", "c003000104aa85872dc0"),
+    "send a word": ("c00400030009000000b7ecf41ac0", "c0040001019c493adbdcc0"),
+    "send the last": ("c005000400000000001b9353b6c0", "c00500011101000000ffdbdda203c0"),
+}
+
+
+def test_the_bytes_of_a_conversation(board):
+    with serial.Serial(board.port, timeout=PATIENT) as port:
+        for name, (call, reply) in TURNS.items():
+            port.write(bytes.fromhex(call))
+            assert port.read(len(reply) // 2).hex() == reply, name

@@ -11,7 +11,7 @@ from ni1000.spec.image import Shape
 from ni1000.spec.packets import Section
 from ni1000.spec.presets import fit
 from tests import models
-from tests.conftest import OVERSIZED, RELAYED, core
+from tests.conftest import OVERSIZED, RELAYED, core, seeds
 from tests.cosim.scenarios import BOTH_ENDS, EVERYTHING, MODES, check, random_core
 
 SMALL = PRESETS["small"]
@@ -75,7 +75,7 @@ def test_tiny_at_its_limits(rng):
     check(PRESETS["tiny"], "icarus", [random_case(rng, shape, 3, BOTH_ENDS)])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", seeds(12, quick=3))
 def test_random_cores(seed):
     rng = np.random.default_rng(seed)
     config, full = random_core(rng, bits=3 + seed % 6)

@@ -15,7 +15,7 @@ from ni1000.spec.image import Shape
 from ni1000.spec.packets import Kind, LearnOption, Section
 from ni1000.spec.presets import fit
 from tests import models, neuromem
-from tests.conftest import OVERSIZED, RELAYED, core
+from tests.conftest import OVERSIZED, RELAYED, core, seeds
 from tests.cosim.scenarios import (
     BOTH_ENDS,
     EVERYTHING,
@@ -179,7 +179,7 @@ def exercise(config, simulator, rng, full, **options):
     simulate(core(config, simulator), alternate, learners, 8, 0, **options)
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", seeds(14, quick=3))
 def test_random_cores(seed):
     rng = np.random.default_rng(100 + seed)
     config, full = random_core(rng, bits=3 + seed % 6)

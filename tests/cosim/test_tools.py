@@ -70,12 +70,16 @@ def test_otherwise_it_says_why_and_installs_one_once(tools, caplog, banner, remo
     assert reason in caplog.text
 
 
-def test_a_failed_install_says_what_to_do(tools, monkeypatch):
+@pytest.mark.parametrize("error", [RuntimeError("no route to host"), TimeoutError()])
+def test_no_compiler_and_no_network_says_what_to_do(tools, monkeypatch, error):
     async def offline(*_, **__):
-        raise RuntimeError("no route to host")
+        raise error
 
     monkeypatch.setattr(rattler, "solve", offline)
-    with pytest.raises(ToolError, match=r"no route to host.*put Verilator 5\.036 or later on PATH"):
+    script(tools / "verilator", "Verilator 5.040")
+    (tools / "c++").unlink()
+    cause = rf"needs c\+\+, which is not on PATH.*({error}|TimeoutError)"
+    with pytest.raises(ToolError, match=rf"{cause}.*check the network.*5\.036 or later, make"):
         find_simulator("verilator")
 
 

@@ -11,6 +11,7 @@ from ni1000.firmware import (
     CoreTimeout,
     Driver,
     DriverError,
+    LinkError,
     ModelDoesNotFit,
     ProtocolError,
     RequestRefused,
@@ -175,6 +176,18 @@ def test_a_failed_lesson_leaves_only_the_classes_that_the_core_took():
     with pytest.raises(RequestRefused, match="ABORTED after 1"):
         driver.learn(np.eye(3), ["b", "c", "d"])
     assert driver.read_back().class_names == ("a", "b")
+
+
+def test_a_link_that_fails_before_a_lesson_leaves_no_new_class(monkeypatch):
+    driver, link = learner(blank_model(3, ["a"]).image.encode() + bytes(4))
+
+    def fail(address):
+        raise LinkError("unplugged")
+
+    with monkeypatch.context() as patch, pytest.raises(LinkError):
+        patch.setattr(link, "read_register", fail)
+        driver.learn(np.eye(3), ["b", "c", "d"])
+    assert driver.read_back().class_names == ("a",)
 
 
 def test_a_damaged_read_back_is_never_taken_for_a_model():

@@ -21,7 +21,8 @@ from ni1000.hdl.prototypes.census import Census
 from ni1000.hdl.prototypes.score_banks import ScoreBanks
 from ni1000.spec import PRESETS
 from ni1000.spec.registers import WINDOW_WORDS
-from tests.formal.sby import Bug, Proof
+from tests.bugs import Bug
+from tests.formal.sby import Proof
 from tests.regression.runs import WHOLE
 
 TINY = PRESETS["tiny"]

@@ -1,11 +1,9 @@
 """Putting properties into a block's Verilog, and running SymbiYosys on it."""
 
-import inspect
 import os
 import re
 import subprocess
 import sys
-import textwrap
 from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ni1000.flow import tools
 from ni1000.hdl.verilog import convert
+from tests.bugs import Bug
 
 TOP = "proved"
 SECONDS = 900
@@ -32,26 +31,6 @@ flatten
 select -assert-none a:hierconn
 setattr -unset init
 prep -top {top}"""
-
-
-@dataclass(frozen=True)
-class Bug:
-    """A change to the source of one function of the design."""
-
-    function: Callable
-    old: str
-    new: str
-
-    @contextmanager
-    def planted(self):
-        source, namespace = textwrap.dedent(inspect.getsource(self.function)), {}
-        assert source.count(self.old) == 1, f"{self.old} is not in {self.function.__qualname__}"
-        exec(source.replace(self.old, self.new), self.function.__globals__, namespace)
-        sound, self.function.__code__ = self.function.__code__, namespace.popitem()[1].__code__
-        try:
-            yield
-        finally:
-            self.function.__code__ = sound
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,15 @@ def path(tmp_path, model):
 
 def test_a_model_comes_back_whole(model, path):
     back = load_model(str(path))
-    assert back.class_names == model.class_names
+    assert (back.class_names, back.bits, back.inputs) == (model.class_names, 6, 6)
     assert back.image.encode() == model.image.encode()
     np.testing.assert_equal(asdict(back.front_end), asdict(model.front_end))
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_arguments_the_wrong_way_round_are_explained(model, path):
+    with pytest.raises(ValueError, match="the path comes second"):
+        save_model(path, model)
 
 
 def test_a_tables_model_comes_back_whole(rng, path):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from ni1000.cosim.simulators import find_simulator
+from ni1000.hdl import to_verilog
 from ni1000.spec import PRESETS
 from ni1000.spec.image import Shape
 from ni1000.spec.packets import Kind
@@ -93,3 +94,10 @@ def test_another_process_writes_the_same_text(tmp_path):
         check=True,
     )
     assert (tmp_path / "ni1000.v").read_text() == verilog_for(PRESETS["tiny"])
+
+
+def test_arguments_of_the_wrong_type_are_explained():
+    with pytest.raises(ValueError, match="config is 'small', but must be a Config"):
+        to_verilog("small")
+    with pytest.raises(ValueError, match=r"model is 'm\.npz', but must be a Model"):
+        to_verilog(PRESETS["tiny"], model="m.npz")

@@ -39,8 +39,9 @@ def attempt(run):
         return record, lines.read_counts(path) if counted else Counter()
 
 
-def summarise(episodes, hits, counts):
+def summarise(episodes, hits, raw):
     """Print the totals, and return whether each is enough."""
+    counts = lines.of_logic(raw, verilog_of(WHOLE))
     resets = episodes["soft_reset"] + episodes["hard_reset"]
     unhit, unrun = sorted(BINS - set(hits), key=str), lines.missed(counts, verilog_of(WHOLE))
     print(*(f"bin not hit: {name}" for name in unhit), sep="\n")
@@ -50,6 +51,7 @@ def summarise(episodes, hits, counts):
     print(f"{resets} resets recovered from, {episodes['hard_reset']} of them hard")
     print(f"{len(BINS) - len(unhit)} of {len(BINS)} functional bins hit")
     print(f"{len(counts) - len(unrun)} of {len(counts)} line coverage points run")
+    print(f"{sum(map(bool, raw.values()))} of {len(raw)} with Yosys's empty ifs")
     is_long = episodes["malformed"] >= LEAST_MALFORMED and resets >= LEAST_RESETS
     return is_long and not unhit and len(unrun) <= (1 - LEAST_LINES) * len(counts)
 

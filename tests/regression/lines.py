@@ -20,6 +20,13 @@ def read_counts(path):
     return counts
 
 
+def of_logic(counts, verilog):
+    """Without the empty `if` that Yosys puts into each `always @*`, whose condition is constant."""
+    lines = verilog.decode().splitlines()
+    wakes = re.compile(r" *if \(\\\$auto\$verilog_backend\S+ \) begin end")
+    return {at: count for at, count in counts.items() if not wakes.fullmatch(lines[at[1] - 1])}
+
+
 def missed(counts, verilog):
     """The module, the kind and the text of each point that never ran."""
     lines = verilog.decode().splitlines()

@@ -1,5 +1,6 @@
 from dataclasses import asdict, replace
 
+import numpy as np
 import pytest
 
 from ni1000.spec import PRESETS, Config
@@ -52,6 +53,16 @@ def test_capacity_is_the_most_prototypes_that_fit(inputs):
     shape = Shape(5, inputs, small.capacity(inputs), 2, Kind.RCE, 1)
     assert small.misfit(shape) is None
     assert small.misfit(replace(shape, neurons=shape.neurons + 1))
+
+
+def test_a_core_that_cannot_run_such_prototypes_holds_none():
+    assert PRESETS["small"].capacity(2305) == PRESETS["tiny"].capacity(16) == 0
+    with pytest.raises(ValueError, match="inputs is 0"):
+        PRESETS["small"].capacity(0)
+
+
+def test_numpys_integers_are_sizes_too():
+    assert repr(Config(classes=np.int8(10))) == repr(Config(classes=10))
 
 
 @pytest.mark.parametrize(

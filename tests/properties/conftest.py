@@ -1,0 +1,11 @@
+from hypothesis import HealthCheck, settings
+
+# The same examples in every run. `ARGS=--hypothesis-profile=default` draws new ones.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")

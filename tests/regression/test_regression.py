@@ -1,0 +1,54 @@
+"""A short regression, and proof that it can fail. `make regress` is the long one."""
+
+import re
+
+import pytest
+
+from ni1000.cosim.build import build
+from ni1000.cosim.simulators import find_simulator
+from ni1000.hdl import to_verilog
+from ni1000.hdl.protocol.packer import Packer
+from tests.bugs import Bug
+from tests.regression import lines
+from tests.regression.coverage import BINS
+from tests.regression.runs import WHOLE, Run, verilog_of
+from tests.regression.session import EPISODES, WINDOW_EPISODES
+
+
+def test_every_episode_on_a_core_with_every_block(tmp_path):
+    record = Run("whole", 0, 300)(coverage=tmp_path / "coverage.dat")
+    assert set(record.episodes) == {each.__name__ for each in EPISODES | WINDOW_EPISODES}
+    assert len(BINS & set(record.hits)) > 0.8 * len(BINS)
+    counts = lines.of_logic(lines.read_counts(tmp_path / "coverage.dat"), verilog_of(WHOLE))
+    assert len(lines.missed(counts, verilog_of(WHOLE))) < 0.05 * len(counts)
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_random_cores_under_icarus(seed):
+    assert Run("random", seed, 40, "icarus")().episodes.total() == 40
+
+
+def run_on(verilog, run):
+    return run(build(verilog.encode(), find_simulator("icarus")))
+
+
+def test_a_failure_names_its_episode_and_how_to_replay_it():
+    run = Run("random", 0, 100, "icarus")
+    with Bug(Packer.elaborate, "Status.ABORTED", "Status.BAD_CRC").planted():
+        verilog = to_verilog(run.options.config)
+    with pytest.raises(AssertionError, match="the trailer is") as failure:
+        run_on(verilog, run)
+    notes = "\n".join(failure.value.__notes__)
+    assert re.search(r"In episode \d+, soft_reset", notes)
+    assert 'make regress ARGS="--core random --seed 0 --length 100 --sim icarus"' in notes
+
+
+def test_an_output_that_is_unknown_while_it_is_not_valid_is_a_failure():
+    run = Run("random", 0, 5, "icarus")
+    sound = verilog_of(run.options).decode()
+    pattern, unknown = (
+        r"assign m_axis_tdata = (.*);",
+        r"assign m_axis_tdata = m_axis_tvalid ? \1 : 'x;",
+    )
+    with pytest.raises(AssertionError, match=r"\['m_axis_tdata'\] went to X or Z"):
+        run_on(re.sub(pattern, unknown, sound, count=1), run)
