@@ -17,6 +17,8 @@ from ni1000.spec.presets import choose_config
 from ni1000.spec.registers import Register
 from tests import models
 from tests.conftest import ROOT, core
+from tests.formal.proofs import PROOFS
+from tests.regression.session import EPISODES, WINDOW_EPISODES
 
 
 def page(name):
@@ -89,6 +91,17 @@ def test_every_link_leads_somewhere():
             headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
             anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
             assert anchor in ("", *anchors), (path.name, name, anchor)
+
+
+def test_the_map_of_features_names_every_episode_and_proof_and_only_real_tests():
+    table = page("verification").partition("## What checks what")[2].partition("\n## ")[0]
+    rows = [line.split("|")[2:5] for line in table.splitlines() if line.startswith("| ")]
+    tests, episodes, proofs = (
+        set(re.findall("`(.*?)`", "".join(c))) for c in zip(*rows, strict=True)
+    )
+    assert tests and all((ROOT / "tests" / name).is_file() for name in tests)
+    assert episodes == {episode.__name__ for episode in EPISODES | WINDOW_EPISODES}
+    assert proofs - {"rst"} == {proof.properties for proof in PROOFS}
 
 
 def test_the_protocols_numbers():

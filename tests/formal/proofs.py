@@ -11,6 +11,7 @@ from ni1000.hdl import Core, layouts
 from ni1000.hdl.blocks.queue import Queue
 from ni1000.hdl.blocks.skid_buffer import SkidBuffer
 from ni1000.hdl.bus.axi_lite import AxiLitePort
+from ni1000.hdl.contents import EMPTY
 from ni1000.hdl.fabric.assembler import Assembler
 from ni1000.hdl.fabric.input_buffer import InputBuffer
 from ni1000.hdl.fabric.readout import distances_from
@@ -117,13 +118,18 @@ def arithmetic(name, config):
         block, bug = partial(block, config), Bug(*change)
         return Proof(f"{properties}-{name}", block, properties, bug, values, **more)
 
-    yield proof(
-        "lanes", Lanes, Unit.elaborate, "w.negative ^ x.negative", "w.negative | x.negative"
-    )
+    signs = "w.negative ^ x.negative", "w.negative | x.negative"
+    yield proof("lanes", Lanes, Unit.elaborate, *signs, skip=config.unit_lanes.bit_length() + 3)
     narrow = "Signal(layouts.norm(config),", "Signal(8,"
     yield proof("norm", Assembler, Assembler.elaborate, *narrow)
     narrow = "Signal(class_sum, name", "Signal(range(-(2**15), 2**15), name"
-    yield proof("class_sums", OutputLayer, OutputLayer.elaborate, *narrow, induction=4)
+    yield proof(
+        "class_sums",
+        partial(OutputLayer, contents=EMPTY),
+        OutputLayer.elaborate,
+        *narrow,
+        induction=4,
+    )
     if config.has_prototypes:
         yield proof("census", Census, Census.elaborate, "Signal(out.changed.shape(),", "Signal(3,")
         yield proof("scores", ScoreBanks, ScoreBanks._sums, "total[-1] | old[-1]", "total[-1]")

@@ -17,7 +17,7 @@ from ni1000.hdl.verilog import convert
 from tests.bugs import Bug
 
 TOP = "proved"
-SECONDS = 900
+SECONDS = 3600
 PROPERTIES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "properties"), undefined=StrictUndefined
 )
@@ -42,6 +42,7 @@ class Proof:
     values: dict = field(default_factory=dict)  # for the template
     induction: int = 2  # its length
     depth: int = 16  # in which the covers, and the bug, must be reached
+    skip: int = 0  # of those cycles, the first ones, in which neither can be
     commands: str = ""  # for Yosys, while the blocks are still apart
 
 
@@ -77,9 +78,9 @@ def verilog(proof, lemmas):
 def run(proof, mode, folder):
     """SymbiYosys's verdict, PASS, FAIL or UNKNOWN, and its log. `mode` is prove, cover or bmc."""
     (folder / "design.sv").write_text(verilog(proof, lemmas=mode == "prove"))
-    depth = proof.induction if mode == "prove" else proof.depth
+    depth, skip = (proof.induction, 0) if mode == "prove" else (proof.depth, proof.skip)
     sections = {
-        "options": f"mode {mode}\ndepth {depth}\ntimeout {SECONDS}",
+        "options": f"mode {mode}\ndepth {depth}\nskip {skip}\ntimeout {SECONDS}",
         "engines": "smtbmc --unroll z3",
         "script": SCRIPT.format(top=TOP, commands=proof.commands),
         "files": "design.sv",

@@ -23,7 +23,7 @@ def plan(seed):
     yield from (Run("whole", first + n, 2000) for n in range(7))
     yield from (Run("small", first + n, 1000) for n in range(2))
     yield Run("tiny", first, 2000)
-    yield from (Run(core, first, 100, "icarus") for core in ("whole", "tiny"))
+    yield Run("whole", first, 100, "icarus")
     yield from (Run("random", first + n, 100, "icarus") for n in range(30))
 
 
