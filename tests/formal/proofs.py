@@ -23,7 +23,7 @@ from ni1000.hdl.prototypes.score_banks import ScoreBanks
 from ni1000.spec import PRESETS
 from ni1000.spec.registers import WINDOW_WORDS
 from tests.bugs import Bug
-from tests.formal.sby import Proof
+from tests.formal.sby import BITS_ALONE, Proof
 from tests.regression.runs import WHOLE
 
 TINY = PRESETS["tiny"]
@@ -32,6 +32,7 @@ TINY = PRESETS["tiny"]
 AT_THE_PORTS = """\
 design -push-copy; flatten; opt_clean; select -assert-none i:* %coe* o:* %i; design -pop
 cutpoint proved.datapath"""
+ANY_CONTENTS_AND_PRODUCTS = "cutpoint t:$memrd* t:$mul"
 
 
 class Flattened(wiring.Component):
@@ -116,6 +117,7 @@ def arithmetic(name, config):
     def proof(properties, block, *change, **more):
         values = {"config": config, "sum_bits": len(Signal(layouts.class_sum(config)))}
         block, bug = partial(block, config), Bug(*change)
+        more |= {"engine": BITS_ALONE, "commands": ANY_CONTENTS_AND_PRODUCTS}
         return Proof(f"{properties}-{name}", block, properties, bug, values, **more)
 
     signs = "w.negative ^ x.negative", "w.negative | x.negative"
@@ -123,16 +125,12 @@ def arithmetic(name, config):
     narrow = "Signal(layouts.norm(config),", "Signal(8,"
     yield proof("norm", Assembler, Assembler.elaborate, *narrow)
     narrow = "Signal(class_sum, name", "Signal(range(-(2**15), 2**15), name"
-    yield proof(
-        "class_sums",
-        partial(OutputLayer, contents=EMPTY),
-        OutputLayer.elaborate,
-        *narrow,
-        induction=4,
-    )
+    layer, tree = partial(OutputLayer, contents=EMPTY), config.hidden_per_cycle.bit_length()
+    yield proof("class_sums", layer, OutputLayer.elaborate, *narrow, induction=tree, skip=tree + 3)
     if config.has_prototypes:
         yield proof("census", Census, Census.elaborate, "Signal(out.changed.shape(),", "Signal(3,")
-        yield proof("scores", ScoreBanks, ScoreBanks._sums, "total[-1] | old[-1]", "total[-1]")
+        forgets = "total[-1] | old[-1]", "total[-1]"
+        yield proof("scores", ScoreBanks, ScoreBanks._sums, *forgets, induction=tree + 1)
 
 
 PROOFS = [*ports(), *buffers()]

@@ -18,6 +18,9 @@ from tests.bugs import Bug
 
 TOP = "proved"
 SECONDS = 3600
+WITH_MEMORIES = "smtbmc --unroll z3"
+# Asked one question at a time about bit vectors alone, z3 is far quicker on wide arithmetic.
+BITS_ALONE = "smtbmc --nomem --unroll z3 -- --noincr --logic QF_BV"
 PROPERTIES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "properties"), undefined=StrictUndefined
 )
@@ -43,6 +46,7 @@ class Proof:
     induction: int = 2  # its length
     depth: int = 16  # in which the covers, and the bug, must be reached
     skip: int = 0  # of those cycles, the first ones, in which neither can be
+    engine: str = WITH_MEMORIES
     commands: str = ""  # for Yosys, while the blocks are still apart
 
 
@@ -81,7 +85,7 @@ def run(proof, mode, folder):
     depth, skip = (proof.induction, 0) if mode == "prove" else (proof.depth, proof.skip)
     sections = {
         "options": f"mode {mode}\ndepth {depth}\nskip {skip}\ntimeout {SECONDS}",
-        "engines": "smtbmc --unroll z3",
+        "engines": proof.engine,
         "script": SCRIPT.format(top=TOP, commands=proof.commands),
         "files": "design.sv",
     }
