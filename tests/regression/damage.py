@@ -7,6 +7,8 @@ from ni1000.spec.packets import Kind, Opcode
 from ni1000.spec.words import ceil_div, to_bytes
 from tests.regression.stimulus import between, pick
 
+CRC_POLYNOMIAL = 0xEDB88320
+
 
 def _flip(rng, words, at, bits=range(32)):
     return [*words[:at], words[at] ^ 1 << pick(rng, bits), *words[at + 1 :]]
@@ -25,6 +27,14 @@ def resealed(words):
 
 def _resealed(rng, words):
     return resealed(words) if rng.random() < 0.8 else words
+
+
+def nearly_sealed(words, bit):
+    """A sound load, with a last word that leaves just one bit of the CRC's register wrong."""
+    change = 1 << bit
+    for _ in range(32):  # the register's steps, backwards
+        change = (change ^ CRC_POLYNOMIAL) << 1 | 1 if change >> 31 else change << 1
+    return [*words[:-1], words[-1] ^ change]
 
 
 def noise(rng, config, words):

@@ -73,6 +73,9 @@ def every_bit(host):
         for bit in range(32):
             flipped = [*words[:at], words[at] ^ 1 << bit, *words[at + 1 :]]
             host.link.send(damage.resealed(flipped) if at < len(words) - 1 else flipped)
+    if words is load:
+        for bit in range(32):
+            host.link.send(damage.nearly_sealed(load, bit))
     host.check_registers()
 
 
