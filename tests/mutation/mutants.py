@@ -51,7 +51,8 @@ def plant(options, count, seed, folder):
         if len(mutants) < count and _is_a_fault(fault, cell):
             mutants.append(Mutant(len(mutants) + 1, fault, cell))
             script.append(f"{line} -ctrl mutant {SELECT_BITS} {len(mutants)}")
-    script += [f"delete -port {TOP}/mutant", "write_verilog -noattr mutants.v"]
+    # With no parallel_case, or Verilator itself would object to some faults.
+    script += [f"delete -port {TOP}/mutant", "write_verilog -noattr -noparallelcase mutants.v"]
     (folder / "plant.ys").write_text("\n".join(script))
     _yosys("script plant.ys", folder)
     text = (folder / "mutants.v").read_text()

@@ -16,6 +16,7 @@ from tests.regression.host import Host
 # How many of each there are in about a hundred.
 EPISODES = {
     traffic.new_model: 16,
+    traffic.on_the_edges: 2,
     traffic.load_in_pieces: 2,
     traffic.malformed: 52,
     traffic.every_bit: 2,

@@ -1,11 +1,13 @@
 """Requests, sound and malformed."""
 
 from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
 
 from ni1000.firmware import codec
-from ni1000.spec.packets import LoadOption, Opcode, Section, Status
+from ni1000.spec import formats
+from ni1000.spec.packets import LearnOption, LoadOption, Opcode, Section, Status
 from ni1000.spec.words import from_bytes, words_for
 from tests.regression import damage, stimulus
 from tests.regression.checked_link import compare
@@ -29,6 +31,35 @@ def new_model(host):
 
 def read_back(host):
     host.link.exchange(codec.save_request(0, 1 << 20))
+
+
+def on_the_edges(host):
+    """Lessons for prototypes that lie around the least radius, with counts all but full."""
+    rng, shape = host.rng, stimulus.random_shape(host.rng, host.config)
+    if not shape.kind.has_prototypes:
+        return
+    shape = replace(shape, neurons=min(17, host.config.most_neurons(shape.inputs)))
+    limit, size = formats.largest_value(shape.bits), shape.neurons
+    x, least = (
+        rng.choice([-limit, limit], (1, shape.inputs)),
+        int(rng.integers(1, shape.radius_limit)),
+    )
+    near = [
+        stimulus.at_distance(rng, x[0], least + step, limit) for step in rng.integers(-4, 5, size)
+    ]
+    image = replace(
+        stimulus.random_image(rng, shape),
+        weights=np.array(near),
+        label=np.zeros(size, int),
+        min_radius=least,
+        max_radius=shape.radius_limit,
+        radius=np.minimum(least + rng.choice([-1, 0, 1, 2, *[9] * 8], size), shape.radius_limit),
+        count=formats.VECTOR_COUNT.max & ~(1 << rng.permutation(17)[:size]),
+    )
+    host.load(image)
+    for label, options in ((0, LearnOption.COUNT), (1, LearnOption(0))):
+        host.link.exchange(codec.learn_request(x, np.array([label]), options))
+    read_back(host)
 
 
 def load_in_pieces(host):
@@ -62,7 +93,7 @@ def malformed(host):
 
 
 def every_bit(host):
-    """Flip each bit in turn of a word that has fields, in a short request of some sort."""
+    """Each bit in turn of some words of a short request, each pair of options, and the CRC."""
     host.set_pace("buffers", 0.0)
     shape = stimulus.random_shape(host.rng, host.config)
     shape = replace(shape, inputs=min(shape.inputs, 3), neurons=1, classes=min(shape.classes, 2))
@@ -73,6 +104,8 @@ def every_bit(host):
         for bit in range(32):
             flipped = [*words[:at], words[at] ^ 1 << bit, *words[at + 1 :]]
             host.link.send(damage.resealed(flipped) if at < len(words) - 1 else flipped)
+    for opcode, (low, high) in product(Opcode, combinations(range(8, 16), 2)):
+        host.link.send([opcode | 1 << low | 1 << high, 0])
     if words is load:
         for bit in range(32):
             host.link.send(damage.nearly_sealed(load, bit))
