@@ -13,7 +13,7 @@ from tests.test_docs import examples
 
 def test_from_a_table_to_verified_verilog(tmp_path):
     out = "".join(run("sh", "-ec", block, folder=tmp_path).stdout for block in TO_VERILOG)
-    for line in ("features +13", "inputs +64", "mismatches +0", "recall", "clipped +[0-4].*"):
+    for line in ("feature count +13", "inputs +64", "mismatches +0", "recall", "clipped +[0-4].*"):
         assert re.search(f"^{line}$", out, re.M), line
     answers, test = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("answers", "test"))
     assert (answers.label == test.target).mean() > 0.9

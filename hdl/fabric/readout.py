@@ -21,11 +21,6 @@ from ni1000.spec.config import Config
 VECTORS_IN_FLIGHT = 16
 
 
-def distances_from(config: Config, both_norms: Value, overlap: View) -> Value:
-    bits = layouts.distances(config)["minus"].width
-    return Cat((both_norms - (sums << 1))[:bits] for sums in (overlap.agree, overlap.differ))
-
-
 class Readout(wiring.Component):
     """``minus = |w| + |x| - 2 agree`` and ``plus = |w| + |x| - 2 differ``, a slot a cycle.
 
@@ -84,7 +79,7 @@ class Readout(wiring.Component):
         neurons = layouts.signal(out.neurons.shape(), "neurons", reset_less=True)
         for n in range(width):
             both_norms = register(m, norms.o[n] + inputs.o.payload, f"both_norms_{n}")
-            m.d.sync += neurons[n].eq(distances_from(config, both_norms, overlaps[n]))
+            m.d.sync += neurons[n].eq(self._distances(both_norms, overlaps[n]))
         last_place = self.shape.last_neuron[:place_bits]
         live = Cat(1, *(~slot.last | (last_place >= n) for n in range(1, width)))
 
@@ -112,3 +107,7 @@ class Readout(wiring.Component):
         turns = Cat(self.i.valid, valid_chain(m, self.i.valid, len(clusters) - 1, "turns"))
         chosen = (masked(clusters[n].as_value(), turns[n]) for n in range(len(clusters)))
         return register(m, reduce(or_, chosen), "overlaps", clusters[0].shape())
+
+    def _distances(self, both_norms: Value, overlap: View) -> Value:
+        bits = layouts.distances(self._config)["minus"].width
+        return Cat((both_norms - (sums << 1))[:bits] for sums in (overlap.agree, overlap.differ))

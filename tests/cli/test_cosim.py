@@ -50,7 +50,9 @@ def test_stalls_slow_the_answers_and_change_none(ni1000, model):
     assert stalled["cycles_per_sample"] > 2 * free["cycles_per_sample"]
 
 
-@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+@pytest.mark.parametrize(
+    "simulator", ["icarus", pytest.param("verilator", marks=pytest.mark.accept)]
+)
 def test_waves(ni1000, model, simulator):
     options = ("--preset", "fit", "--sim", simulator, "--waves", "my waves.vcd", "--limit", 1)
     assert ni1000("cosim", "m.npz", "d.npz", *options)[0] == 0

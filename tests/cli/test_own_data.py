@@ -36,7 +36,11 @@ def test_every_command_finds_the_columns_by_name(ni1000, iris):
     iris.iloc[::3, ::-1].rename(columns=str.upper).to_csv("other.tsv", sep="\t", index=False)
     options = ("--validation", "other.tsv", "--hidden", 4, "--json")
     trained = json.loads(ni1000("train", "iris.csv", "-o", "m", *options)[1])
-    assert [trained[key] for key in ("label", "features", "inputs")] == ["species", 4, 64]
+    assert [trained[key] for key in ("label_column", "feature_count", "inputs")] == [
+        "species",
+        4,
+        64,
+    ]
     assert trained["hold_out_samples"] == 50 and trained["hold_out_accuracy"] > 0.9
     scored = json.loads(ni1000("eval", "m", "other.tsv", "--json")[1])
     simulated = ni1000("cosim", "m", "other.tsv", "--preset", "fit", "--sim", "icarus", "--json")

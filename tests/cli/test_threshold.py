@@ -51,7 +51,7 @@ def test_an_ensemble_runs_in_the_core_with_its_verdicts(ni1000, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     np.savez("d.npz", x=load_iris().data, y=load_iris().target)
     out = ni1000("train", "d.npz", "--hidden", 3, "--ensemble", 4, "-o", "m.npz", "--json")[1]
-    assert [json.loads(out)[key] for key in ("neurons", "members")] == [12, 4]
+    assert [json.loads(out)[key] for key in ("neurons", "ensemble")] == [12, 4]
     ni1000("threshold", "m.npz", "--data", "d.npz", "--reject", 0.2, "-o", "m.npz")
     assert ni1000("cosim", "m.npz", "d.npz", "--trace", "t.npz")[0] == 0
     assert 0.15 < np.load("t.npz")["verdict"].mean() <= 0.2

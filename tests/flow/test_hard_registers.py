@@ -7,6 +7,8 @@ and the RAM's has no storage: it answers with a hash of its inputs.
 import json
 import re
 
+import pytest
+
 from ni1000.flow import hard_registers, steps, tools
 from ni1000.flow.targets import ECP5
 from tests.native import run
@@ -104,6 +106,7 @@ def simulated(folder):
     return run("vvp", "-n", "a.out", folder=folder).stdout.split()[5:]
 
 
+@pytest.mark.accept  # the first use of Yosys takes over a minute
 def test_only_plain_registers_move_and_no_output_changes(tmp_path):
     (tmp_path / "top.v").write_text(DESIGN)
     area = steps.synthesise(ECP5, "top.v", "top", tmp_path)

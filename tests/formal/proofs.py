@@ -14,7 +14,7 @@ from ni1000.hdl.bus.axi_lite import AxiLitePort
 from ni1000.hdl.contents import EMPTY
 from ni1000.hdl.fabric.assembler import Assembler
 from ni1000.hdl.fabric.input_buffer import InputBuffer
-from ni1000.hdl.fabric.readout import distances_from
+from ni1000.hdl.fabric.readout import Readout
 from ni1000.hdl.fabric.unit import Unit
 from ni1000.hdl.mlp.hidden_buffer import HiddenBuffer
 from ni1000.hdl.mlp.output_layer import OutputLayer
@@ -63,7 +63,7 @@ class Lanes(Flattened):
 
     def elaborate(self, platform):
         m = super().elaborate(platform)
-        m.d.comb += self.found.eq(distances_from(self._config, self.norms, self.o))
+        m.d.comb += self.found.eq(Readout._distances(self, self.norms, self.o))
         return m
 
 

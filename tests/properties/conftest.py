@@ -1,6 +1,6 @@
 from hypothesis import HealthCheck, settings
 
-# The same examples in every run. `ARGS=--hypothesis-profile=default` draws new ones.
+# The same examples in every run.
 settings.register_profile(
     "seeded",
     derandomize=True,

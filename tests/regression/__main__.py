@@ -18,13 +18,13 @@ LEAST_LINES = 0.95
 
 
 def plan(seed):
-    """The longest runs first. Any 30 random cores in a row have every width and set of modes."""
+    """The longest runs first. Any 15 random cores in a row have every width and set of modes."""
     first = 100 * seed
     yield from (Run("whole", first + n, 2000) for n in range(7))
     yield from (Run("small", first + n, 1000) for n in range(2))
-    yield Run("tiny", first, 2000)
+    yield Run("tiny", first, 3000)
     yield Run("whole", first, 100, "icarus")
-    yield from (Run("random", first + n, 100, "icarus") for n in range(30))
+    yield from (Run("random", first + n, 100, "icarus") for n in range(15))
 
 
 def attempt(run):

@@ -15,6 +15,11 @@ from tests.regression.runs import WHOLE, Run, verilog_of
 from tests.regression.session import EPISODES, WINDOW_EPISODES
 
 
+def test_the_default_core():
+    assert Run("small", 0, 100)().episodes.total() == 100
+
+
+@pytest.mark.accept
 def test_every_episode_on_a_core_with_every_block(tmp_path):
     record = Run("whole", 0, 300)(coverage=tmp_path / "coverage.dat")
     assert set(record.episodes) == {each.__name__ for each in EPISODES | WINDOW_EPISODES}

@@ -46,6 +46,7 @@ def test_two_columns(options, inputs):
     assert evaluate(model, x[300:], y[300:]).accuracy > 0.95
 
 
+@pytest.mark.accept
 def test_sparse_weights_find_a_rare_class_among_many_useless_columns(rng, monkeypatch):
     truth = (rng.random(6000) < 0.03).astype(int)
     x = rng.lognormal(size=(6000, 80))
