@@ -10,7 +10,8 @@ from ni1000.hdl import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.boards.frame_receiver import FrameReceiver
 from ni1000.hdl.boards.frame_sender import FrameSender
-from ni1000.hdl.boards.uart import UartReceiver, UartTransmitter
+from ni1000.hdl.boards.uart_receiver import UartReceiver
+from ni1000.hdl.boards.uart_transmitter import UartTransmitter
 from ni1000.hdl.bus.axi import AXI_LITE, AXI_STREAM, OKAY
 from ni1000.spec import serial
 from ni1000.spec.serial import Action, Outcome

@@ -9,6 +9,7 @@ VERSION = 1
 DEFAULT_BAUD = 1_000_000  # which the USB chips of both boards make exactly
 MIN_BAUD = 1200
 MAX_BAUD = 12_000_000
+BITS_PER_BYTE = 10  # a start bit, 8 data bits, no parity and one stop bit
 
 # SLIP (RFC 1055): END parts frames, and an END or ESCAPE within one becomes ESCAPE and a code.
 END = 0xC0

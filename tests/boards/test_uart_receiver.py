@@ -1,6 +1,6 @@
 import pytest
 
-from ni1000.hdl.boards.uart import UartReceiver
+from ni1000.hdl.boards.uart_receiver import UartReceiver
 from tests.hdl.simulation import run
 
 DIVISOR = 24
