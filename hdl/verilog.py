@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The core as one Verilog file."""
 
 import gc

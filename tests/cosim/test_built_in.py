@@ -1,5 +1,6 @@
 """Cores that hold a model from power-up."""
 
+import gc
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from ni1000.cosim.build import build
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
 from ni1000.firmware import Driver, DriverError, ProtocolError, codec
-from ni1000.hdl import timing, to_verilog
+from ni1000.hdl import timing, to_verilog, verilog
 from ni1000.spec import PRESETS
 from ni1000.spec.image import Shape, crc_of
 from ni1000.spec.packets import Kind, Section
@@ -75,11 +76,13 @@ def test_it_answers_from_power_up_and_can_be_replaced(seed, kind, missing):
     simulate(with_model(config, image), use_and_replace, image, models.wild_image(rng, full), seed)
 
 
-@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
-def test_a_model_that_does_not_fit_is_refused(rng):
+def test_a_model_that_does_not_fit_is_refused_with_no_warning(rng, recwarn):
+    to_verilog(PRESETS["tiny"])  # Amaranth warns of nothing until it has elaborated a design
     model = models.as_model(models.random_image(rng, Shape(5, 129, 2, 2)))
     with pytest.raises(ValueError, match=r"needs 129 inputs.*'small' would hold it"):
         to_verilog(PRESETS["tiny"], model=model)
+    gc.collect()
+    assert not [each for each in recwarn if each.filename == verilog.__file__]
 
 
 def time_models(link, images):
@@ -92,7 +95,9 @@ def time_models(link, images):
     return found
 
 
-@pytest.mark.parametrize("config", [PRESETS["small"], COMPACT, RELAYED])
+@pytest.mark.parametrize(
+    "config", [PRESETS["small"], COMPACT, pytest.param(RELAYED, marks=pytest.mark.accept)]
+)
 def test_the_datasheets_cycles(config, rng):
     shapes = [
         Shape(5, inputs, neurons, classes, kind, int(kind.has_prototypes))
