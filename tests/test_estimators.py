@@ -38,6 +38,7 @@ def test_the_saved_model_answers_as_the_estimator_does(ni1000, tmp_path, kind):
     assert estimator.score(x[1::2], y[1::2]) > 0.85
 
 
+@pytest.mark.accept
 def test_a_grid_search_over_a_pipeline():
     pipeline = make_pipeline(PowerTransformer(), CityBlockClassifier(inputs=16))
     grid = {"cityblockclassifier__hidden": np.array([1, 6])}

@@ -37,6 +37,7 @@ def study(tmp_path_factory):
     return data, folder, paper(folder, data, "--jobs", "1")
 
 
+@pytest.mark.accept
 def test_our_recipe_is_what_train_does(study):
     _, folder, results = study
     found = results["tasks"]["digits"]["methods"]["integer"]
@@ -48,6 +49,7 @@ def test_our_recipe_is_what_train_does(study):
     assert saved.image.encode() == model.image.encode()
 
 
+@pytest.mark.accept
 def test_every_method_learns_and_the_cycles_are_the_cores(study):
     results = study[2]
     for name, method in results["tasks"]["digits"]["methods"].items():
@@ -55,6 +57,7 @@ def test_every_method_learns_and_the_cycles_are_the_cores(study):
     assert results["cycles"] == {"digits": {"small": {"10": 30, "20": 30, "40": 40}}}
 
 
+@pytest.mark.accept
 def test_the_report_shows_the_results(study):
     _, folder, results = study
     text = (folder / "report.md").read_text(encoding="utf-8")
@@ -67,6 +70,7 @@ def test_the_report_shows_the_results(study):
     assert all(ElementTree.parse(folder / plot).getroot().tag.endswith("svg") for plot in plots)
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize(("lead", "verdict"), [(-0.4, "Holds"), (-0.6, "Does not hold")])
 def test_a_verdict_follows_the_figures(study, tmp_path, lead, verdict):
     results = json.loads(json.dumps(study[2]))
