@@ -1,7 +1,10 @@
 """Loading models into a core, classifying and learning with it, and reading it back."""
 
+import threading
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -31,16 +34,35 @@ from ni1000.spec.registers import GEOMETRY, IDENTITY, Register, State
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import words_for
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _locked(
+    method: Callable[Concatenate["Driver", Arguments], Result],
+) -> Callable[Concatenate["Driver", Arguments], Result]:
+    """Hold the driver's lock for the whole call, as a link cannot tell whose answer is whose."""
+
+    @wraps(method)
+    def locked(self: "Driver", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        with self._lock:
+            return method(self, *args, **kwargs)
+
+    return locked
+
 
 class Driver:
-    """One core behind a link. Creating it reads the core's identity and ``config``."""
+    """One core behind a link. Creating it reads the core's identity and ``config``.
+
+    Threads may share a driver: their calls take turns.
+    """
 
     config: Config
 
     def __init__(self, link: Link) -> None:
         if not hasattr(link, "read_register"):
             raise refusal("link", link, "a Link, such as SerialLink(port)")
-        self._link = link
+        self._link, self._lock = link, threading.RLock()
         self._model: Model | None = None  # as it was loaded
         self._crc = 0
         self._names: tuple[str, ...] = ()
@@ -63,6 +85,7 @@ class Driver:
         except InputError as error:
             raise ProtocolError(f"the core reports an impossible geometry: {error}") from error
 
+    @_locked
     def load(self, model: Model) -> None:
         """Stream a model into the core. One that does not fit leaves the old one in place."""
         _check_model(model)
@@ -77,6 +100,7 @@ class Driver:
             raise ProtocolError("the core took the whole model, but does not report it as loaded")
         self._model, self._names, self._known_shape = model, model.class_names, model.image.shape
 
+    @_locked
     def attach(self, model: Model) -> None:
         """Take over a core that has ``model`` loaded or built in, and keep what it has learned.
 
@@ -94,6 +118,7 @@ class Driver:
         self._model, self._crc = model, crc
         self._names, self._known_shape = model.class_names, model.image.shape
 
+    @_locked
     def classify(
         self, samples: ArrayLike, *, details: bool = True, scores: bool = False
     ) -> Answers:
@@ -108,6 +133,7 @@ class Driver:
             raise ProtocolError("the core answered with a class or verdict that does not exist")
         return to_answers(self._names, stages)
 
+    @_locked
     def learn(self, samples: ArrayLike, labels: ArrayLike | None) -> Lessons:
         """Learn each sample in turn, in the core.
 
@@ -122,23 +148,27 @@ class Driver:
             )
         return to_lessons(self._teach(x, indices, LearnOption(0), names))
 
+    @_locked
     def count(self, samples: ArrayLike, labels: ArrayLike, *, restart: bool = False) -> None:
         """Add each sample to the counts of its class's prototypes that it fires, in the core."""
         x = self._lesson_vectors(samples)
         options = LearnOption(LearnOption.COUNT | LearnOption.RESTART * as_flag("restart", restart))
         self._teach(x, class_indices(labels, len(x), self._names, "all"), options)
 
+    @_locked
     def read_back(self) -> Model:
         """The model that the core holds now, with all that it has learned."""
         image = self._held_image(self._loaded().image, self._shape())
         return replace(self._loaded(), class_names=self._names, image=image)
 
+    @_locked
     def take_errors(self) -> set[Status]:
         """The errors that the core has recorded since the last call, which it then forgets."""
         bits = self._link.read_register(Register.ERRORS)
         self._link.write_register(Register.ERRORS, bits)
         return {status for status in Status if bits >> status & 1}
 
+    @_locked
     def reset(self) -> None:
         """Abandon any request under way. A model that was fully loaded stays."""
         soft_reset(self._link)
