@@ -1,7 +1,8 @@
 """Loading models into a core, classifying and learning with it, and reading it back."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -30,7 +31,7 @@ from ni1000.spec.image import Image, crc_of
 from ni1000.spec.kinds import KINDS
 from ni1000.spec.packets import PROTOCOL_VERSION, LearnOption, Section, Status, Verdict
 from ni1000.spec.presets import explain_misfit
-from ni1000.spec.registers import GEOMETRY, IDENTITY, Register, State
+from ni1000.spec.registers import GEOMETRY, IDENTITY, LOAD_COUNT, Feature, Register, State
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import words_for
 
@@ -65,8 +66,10 @@ class Driver:
         self._link, self._lock = link, threading.RLock()
         self._model: Model | None = None  # as it was loaded
         self._crc = 0
+        self._loads = 0  # the core's count of loads, when it last held our model
+        self._has_learned = False  # so loading the same image again would lose something
         self._names: tuple[str, ...] = ()
-        self._known_shape: Shape | None = None  # None after learning: then ask the core
+        self._known_shape: Shape | None = None  # None after a failed lesson: then ask the core
         identity = link.read_register(Register.IDENTITY)
         if identity != IDENTITY:
             raise ProtocolError(
@@ -77,6 +80,7 @@ class Driver:
             raise ProtocolError(
                 f"the core speaks protocol {version}, but this driver speaks {PROTOCOL_VERSION}"
             )
+        self._counts_loads = bool(link.read_register(Register.FEATURES) & Feature.MODEL_LOADS)
         geometry: dict[str, Any] = {name: link.read_register(at) for name, at in GEOMETRY.items()}
         kinds = link.read_register(Register.MODES)
         modes = tuple(name for name, kind in KINDS.items() if kinds >> kind & 1)
@@ -98,6 +102,7 @@ class Driver:
         requests.load(self._link, encoded)
         if not self._link.read_register(Register.STATUS) & State.LOADED:
             raise ProtocolError("the core took the whole model, but does not report it as loaded")
+        self._loads, self._has_learned = self._held_loads(), False
         self._model, self._names, self._known_shape = model, model.class_names, model.image.shape
 
     @_locked
@@ -107,6 +112,7 @@ class Driver:
         The core holds no names, so a class that ``model`` lacks is called ``class N``.
         """
         _check_model(model)
+        loads = self._held_loads()  # first, so that a load from now on shows as a change
         start, (neurons, classes) = model.image, self._held_sizes()
         crc = self._link.read_register(Register.MODEL_CRC)
         if start.shape.kind.family.learns:
@@ -116,6 +122,7 @@ class Driver:
         elif crc != crc_of(start.encode()):
             raise ProtocolError("the core holds another model")
         self._model, self._crc = model, crc
+        self._loads, self._has_learned = loads, crc != crc_of(model.image.encode())
         self._names, self._known_shape = model.class_names, model.image.shape
 
     @_locked
@@ -127,8 +134,8 @@ class Driver:
         details, scores = as_flag("details", details), as_flag("scores", scores)
         wanted = Section.DETAILS * details | Section.SCORES * scores
         x = self._loaded().encode(samples)
-        self._check_not_replaced()
-        stages = requests.classify(self._link, shape, x, shape.kind.answer.sections & wanted)
+        with self._same_model():
+            stages = requests.classify(self._link, shape, x, shape.kind.answer.sections & wanted)
         if (stages["class"] >= shape.classes).any() or (stages["verdict"] > max(Verdict)).any():
             raise ProtocolError("the core answered with a class or verdict that does not exist")
         return to_answers(self._names, stages)
@@ -158,7 +165,9 @@ class Driver:
     @_locked
     def read_back(self) -> Model:
         """The model that the core holds now, with all that it has learned."""
-        image = self._held_image(self._loaded().image, self._shape())
+        start = prototypes_of(self._loaded().image)
+        with self._same_model():
+            image = self._held_image(start, self._shape())
         return replace(self._loaded(), class_names=self._names, image=image)
 
     @_locked
@@ -179,9 +188,13 @@ class Driver:
         """Send a LEARN. ``names`` lists every class that the core may have afterwards."""
         check_lessons(self._loaded().image.shape, x, labels)
         self._check_not_replaced()
-        self._names, self._known_shape = names or self._names, None
+        before = self._shape()
+        self._names, self._known_shape, self._has_learned = names or self._names, None, True
         lessons = requests.learn(self._link, x, labels, options)
-        self._shape()
+        # Worked out, not read: the core's sizes may include another host's lessons.
+        neurons = before.neurons + int(lessons["committed"].sum())
+        self._known_shape = replace(before, neurons=neurons, classes=len(self._names))
+        self._check_not_replaced()
         return lessons
 
     def _lesson_vectors(self, samples: ArrayLike) -> Integers:
@@ -196,14 +209,39 @@ class Driver:
             )
         return self._model
 
+    @contextmanager
+    def _same_model(self) -> Iterator[None]:
+        """Check before and after a request that changes nothing, as a load may come between."""
+        self._check_not_replaced()
+        before = self._loads
+        yield
+        if not self._counts_loads:
+            self._check_crc()
+        elif self._held_loads() != before:
+            self._check_not_replaced()
+            if self._loads != (before + 1) & LOAD_COUNT.max:  # an earlier one may have been any
+                raise ProtocolError("the core was loaded several times during this call: repeat it")
+
     def _check_not_replaced(self) -> None:
-        """Raise if another host has loaded or taught the core, or a power cycle has reset it."""
-        # With no model the register reads 0. The core then refuses the request itself.
-        if self._link.read_register(Register.MODEL_CRC) not in (self._crc, 0):
-            raise ProtocolError("the core now holds another model: load this one again")
+        """Raise if another host has loaded or taught the core, or a power cycle has reset it.
+
+        Another load of the same image is harmless, if the core had learned nothing for us.
+        """
+        loads = self._held_loads()
+        self._check_crc()
         known = self._shape()
         if known.kind.family.learns and self._held_sizes() != (known.neurons, known.classes):
             raise ProtocolError("the core has lost or gained prototypes: attach or load again")
+        if loads != self._loads and self._has_learned:
+            raise ProtocolError(
+                "the core was loaded again, and has lost what it learned: attach or load again"
+            )
+        self._loads = loads
+
+    def _check_crc(self) -> None:
+        # With no model the register reads 0. The core then refuses the request itself.
+        if self._link.read_register(Register.MODEL_CRC) not in (self._crc, 0):
+            raise ProtocolError("the core now holds another model: load this one again")
 
     def _shape(self) -> Shape:
         """The shape of the model in the core. Class names that it never got are dropped."""
@@ -218,6 +256,9 @@ class Driver:
             self._known_shape = replace(loaded, neurons=neurons, classes=classes)
             self._names = self._names[:classes]
         return self._known_shape
+
+    def _held_loads(self) -> int:
+        return self._link.read_register(Register.MODEL_LOADS) if self._counts_loads else 0
 
     def _held_sizes(self) -> tuple[int, int]:
         neurons = self._link.read_register(Register.MODEL_NEURONS)

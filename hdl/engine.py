@@ -59,6 +59,8 @@ class Engine(wiring.Component):
         m = Module()
         config, is_built_in = self._config, self._contents is not EMPTY
         features = Feature(Feature.WINDOW * self.window | Feature.BUILT_IN * is_built_in)
+        if config.learns:
+            features |= Feature.MODEL_LOADS
         m.submodules.registers = registers = Registers(config, features)
         m.submodules.model = model = ModelState(config, self._contents)
         m.submodules.packer = packer = Packer()
@@ -104,6 +106,7 @@ class Engine(wiring.Component):
             packer.soft_reset.eq(registers.soft_reset),
             registers.loaded.eq(model.loaded),
             registers.crc.eq(model.crc),
+            registers.committed.eq(load.commit),
             registers.busy.eq(busy),
             registers.resetting.eq(packer.resetting),
             registers.answered.eq(packer.answered),

@@ -182,19 +182,37 @@ static int crc_holds(const uint32_t *image, size_t words) {
     return (crc ^ 0xFFFFFFFFu) == image[words - 1];
 }
 
+/* The core's count of loads, or 0 if it has none. */
+static int get_loads(ni1000_core *core, uint32_t *loads) {
+    *loads = 0;
+    return core->counts_loads ? get(core, NI1000_REGISTER_MODEL_LOADS, loads) : 0;
+}
+
 /* Check that the core still holds our model, and refresh its sizes. Another host may have loaded
- * a model or taught a class, and a power cycle restores a built-in model. */
+ * a model or taught a class, and a power cycle restores a built-in model. Another load of the same
+ * image is harmless, if we know of nothing that the core had learned. */
 static int check_model(ni1000_core *core) {
-    uint32_t crc, classes, neurons;
+    uint32_t loads, crc, classes, neurons;
     if (!core->inputs) return NI1000_STATUS_NO_MODEL;
     if (!core->in_step) TRY(soft_reset(core));
+    TRY(get_loads(core, &loads));
     TRY(get(core, NI1000_REGISTER_MODEL_CRC, &crc));
     TRY(get(core, NI1000_REGISTER_MODEL_NEURONS, &neurons));
     TRY(get(core, NI1000_REGISTER_MODEL_CLASSES, &classes));
     if (crc != core->crc || neurons < core->neurons) return NI1000_ERROR_MODEL;
+    if (loads != core->loads && core->has_learned) return NI1000_ERROR_MODEL;
+    if (neurons != core->neurons || classes != core->classes) core->has_learned = 1;
+    core->loads = loads;
     core->classes = classes;
     core->neurons = neurons;
     return 0;
+}
+
+/* After a request: check that no load came between check_model and it. */
+static int check_no_load(ni1000_core *core) {
+    uint32_t loads;
+    TRY(get_loads(core, &loads));
+    return loads == core->loads ? 0 : NI1000_ERROR_MODEL;
 }
 
 int ni1000_open(ni1000_core *core, const ni1000_bus *bus) {
@@ -208,12 +226,14 @@ int ni1000_open(ni1000_core *core, const ni1000_bus *bus) {
     if (value != NI1000_PROTOCOL_VERSION) return NI1000_ERROR_DEVICE;
     TRY(get(core, NI1000_REGISTER_FEATURES, &value));
     if (!bus->send && !(value & NI1000_FEATURE_WINDOW)) return NI1000_ERROR_WINDOW;
+    core->counts_loads = (value & NI1000_FEATURE_MODEL_LOADS) != 0;
     return soft_reset(core);
 }
 
 int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
-    uint32_t crc, classes, neurons;
+    uint32_t loads, crc, classes, neurons;
     if (words <= NI1000_SHAPE_WORDS) return NI1000_ERROR_ARGUMENT;
+    TRY(get_loads(core, &loads));
     TRY(get(core, NI1000_REGISTER_MODEL_CLASSES, &classes));
     TRY(get(core, NI1000_REGISTER_MODEL_CRC, &crc));
     TRY(get(core, NI1000_REGISTER_MODEL_NEURONS, &neurons));
@@ -226,6 +246,9 @@ int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
     core->classes = classes;
     core->crc = crc;
     core->neurons = neurons;
+    core->loads = loads;
+    core->has_learned = neurons != GET(image[1], SHAPE_SECOND_NEURONS) ||
+                        classes != GET(image[1], SHAPE_SECOND_CLASSES);
     return 0;
 }
 
@@ -258,6 +281,7 @@ int ni1000_save(ni1000_core *core, uint32_t *image, size_t capacity, size_t *wor
     TRY(send_word(core, 0, 0));
     TRY(send_word(core, length, 1));
     TRY(finish(core, 0, image, length, NULL, 0));
+    TRY(check_no_load(core));
     return crc_holds(image, length) ? 0 : NI1000_ERROR_DEVICE;
 }
 
@@ -388,6 +412,7 @@ int ni1000_classify(ni1000_core *core, const int8_t *vector, ni1000_answer *answ
     TRY(begin(core, NI1000_OPCODE_CLASSIFY, options, core->inputs, vector_words(core)));
     TRY(send_vector(core, vector));
     TRY(finish(core, 1, words, count, scores, scores ? core->classes : 0));
+    TRY(check_no_load(core));
     return decode(layout, core->classes, core->neighbours, words, answer);
 }
 
@@ -396,10 +421,12 @@ static int teach(ni1000_core *core, const int8_t *vector, int32_t class_index, u
     TRY(check_model(core));
     if (class_index < NI1000_NO_CLASS || class_index >= (int32_t)NI1000_MAX_CLASSES)
         return NI1000_ERROR_ARGUMENT;
+    if (layout_of(core->kind)->learns) core->has_learned = 1;
     TRY(begin(core, NI1000_OPCODE_LEARN, options, core->inputs, 1 + vector_words(core)));
     TRY(send_word(core, PUT(class_index, LABEL_LABEL), 0));
     TRY(send_vector(core, vector));
-    return finish(core, 1, word, 1, NULL, 0);
+    TRY(finish(core, 1, word, 1, NULL, 0));
+    return check_no_load(core);
 }
 
 int ni1000_learn(ni1000_core *core, const int8_t *vector, int32_t class_index,

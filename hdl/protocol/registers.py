@@ -12,7 +12,7 @@ from ni1000.hdl.protocol.payloads import STATUS
 from ni1000.hdl.store.payloads import place_layout, shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.packets import PROTOCOL_VERSION, Status
-from ni1000.spec.registers import GEOMETRY, IDENTITY, Control, Feature, Register, State
+from ni1000.spec.registers import GEOMETRY, IDENTITY, LOAD_COUNT, Control, Feature, Register, State
 from ni1000.spec.words import WORD_BITS
 
 
@@ -26,7 +26,8 @@ class Registers(wiring.Component):
     shape: View  # the loaded model's, for `MODEL_CLASSES`
     free: View  # its `neuron` is the number of neurons, for `MODEL_NEURONS`
     crc: Signal  # for `MODEL_CRC`
-    loaded: Signal  # for `STATUS`; while it is clear, the `MODEL_` registers read as zero
+    loaded: Signal  # for `STATUS`; while it is clear, the three registers above read as zero
+    committed: Signal  # pulses for each load that completes, which `MODEL_LOADS` counts
     busy: Signal  # for `STATUS`: a request or its answer is in the core
     resetting: Signal  # for `STATUS`: a soft reset is under way
     answered: Signal  # pulses for each vector answered, which `VECTORS` counts
@@ -43,7 +44,9 @@ class Registers(wiring.Component):
                 "shape": In(shape_layout(config)),
                 "free": In(place_layout(config)),
                 "crc": In(WORD_BITS),
-                **{name: In(1) for name in ("loaded", "busy", "resetting", "answered")},
+                **{
+                    name: In(1) for name in ("loaded", "committed", "busy", "resetting", "answered")
+                },
                 "closed": In(layouts.flow(STATUS)),
                 "soft_reset": Out(1),
                 "erred": Out(1),
@@ -76,6 +79,12 @@ class Registers(wiring.Component):
             Register.MODEL_CRC: masked(self.crc, self.loaded),
             **{address: getattr(self._config, name) for name, address in GEOMETRY.items()},
         }
+        if Feature.MODEL_LOADS in self._features:
+            # If `rst` cleared it, a host could find its own count again after another's load.
+            loads = Signal(LOAD_COUNT.bits, reset_less=True)
+            contents[Register.MODEL_LOADS] = loads
+            with m.If(self.committed):
+                m.d.sync += loads.eq(loads + 1)
         with m.Switch(port.read_address):
             for address, value in contents.items():
                 with m.Case(address.value):

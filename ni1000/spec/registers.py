@@ -22,6 +22,7 @@ class Register(IntEnum):
     MODEL_NEURONS = 0x28
     MODEL_CLASSES = 0x2C
     MODEL_CRC = 0x30
+    MODEL_LOADS = 0x34
     BITS = 0x40
     LANES = 0x44
     UNITS = 0x48
@@ -49,6 +50,7 @@ GEOMETRY = {
 }
 
 
+LOAD_COUNT = Format(16)  # of `MODEL_LOADS`, which wraps
 WINDOW_WORDS = 16  # in each direction
 WINDOW_STATUS = Word(room=Format(8), waiting=Format(8), ends=Format(1))
 
@@ -58,6 +60,7 @@ class Feature(IntFlag):
 
     WINDOW = 1
     BUILT_IN = 2
+    MODEL_LOADS = 4  # the register of that name, which every core that learns has
 
 
 class Interrupt(IntFlag):

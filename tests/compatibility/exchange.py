@@ -95,14 +95,18 @@ def record(link, folder):
     return "".join(recorder.lines)
 
 
-def replay(link, lines):
-    """Send the recorded requests. Returns the record, with the answers that the core gives now."""
+def replay(link, lines, new_features):
+    """Send the recorded requests. Returns the record, with the answers that the core gives now.
+
+    `new_features` are left out of `FEATURES`, as the record's host ignores those bits.
+    """
     found = []
     for word, numbers in lines:
         if word == "answer":
             numbers = from_bytes(link.exchange(to_bytes(found[-1][1]), 4096)).tolist()
         elif word == "reads":
-            numbers = [numbers[0], link.read_register(numbers[0])]
+            ignored = int(new_features) if numbers[0] == Register.FEATURES else 0
+            numbers = [numbers[0], link.read_register(numbers[0]) & ~ignored]
         elif word == "write":
             link.write_register(*numbers)
         found.append((word, numbers))

@@ -10,12 +10,15 @@ from ni1000.golden import load_model, save_model
 from ni1000.golden.model_file import VERSION
 from ni1000.spec import Status
 from ni1000.spec.kinds import KINDS
+from ni1000.spec.registers import Feature
 from tests.compatibility import exchange
 from tests.compatibility.record import MODELS, facts
 from tests.conftest import core
 
 FOLDERS = [Path(__file__).with_name(f"version-{n + 1}") for n in range(VERSION)]
 each_version = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+# The bits of `FEATURES` that are newer than a version's record.
+NEW_FEATURES = {"version-1": Feature.MODEL_LOADS}
 
 
 def lines_of(folder):
@@ -49,7 +52,8 @@ def test_the_fixtures_have_every_kind_front_end_and_status():
 
 @each_version
 def test_the_core_answers_a_released_host_as_it_did(folder):
-    assert simulate(core(exchange.CORE), exchange.replay, lines_of(folder)) == lines_of(folder)
+    lines, new = lines_of(folder), NEW_FEATURES.get(folder.name, 0)
+    assert simulate(core(exchange.CORE), exchange.replay, lines, new) == lines
 
 
 @each_version

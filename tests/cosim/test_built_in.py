@@ -30,7 +30,9 @@ def with_model(config, image):
 
 def use_and_replace(link, image, other, seed):
     rng, driver, reset = np.random.default_rng(seed), Driver(link), resume(link.ports.reset)
-    assert link.read_register(Register.FEATURES) == Feature.BUILT_IN
+    assert link.read_register(Register.FEATURES) == (
+        Feature.BUILT_IN | Feature.MODEL_LOADS * driver.config.learns
+    )
     assert link.read_register(Register.MODEL_CRC) == crc_of(image.encode())
     with pytest.raises(ProtocolError, match="another model"):
         driver.attach(models.as_model(other))

@@ -166,6 +166,7 @@ def test_the_datasheet(package, mlp):
             each.name: each for each in Register if window or each < Register.WINDOW_STATUS
         }
         assert all(f"{status.value} `{status.name}`" in text for status in Status)
+    assert "| 0x34 |" not in datasheet(replace(COMPACT, modes=("cityblock",)), "x", False, None)
 
     tokens = MarkdownIt("commonmark").enable("table").parse(sheet)
     cells = [token.children for token in tokens if token.type == "inline"]

@@ -17,7 +17,15 @@ static long fuse = -1; /* the accesses until one fails */
 
 static int blown(void) { return fuse >= 0 && fuse-- == 0; }
 
+static ni1000_core core, other;
+static int racing; /* the other host loads the model just after this one has checked it */
+
 static int bus_read(void *context, uint32_t address, uint32_t *value) {
+    if (racing && address == NI1000_REGISTER_MODEL_CLASSES) {
+        racing = 0;
+        return board_read(context, address, value) ||
+               ni1000_load(&other, ni1000_model.image, ni1000_model.image_words);
+    }
     return board_read(context, address, value) || blown();
 }
 
@@ -59,7 +67,6 @@ int main(void) {
     static uint32_t image[ROOM], scores[ROOM];
     static int8_t vector[NI1000_MODEL_INPUTS];
     const ni1000_model_data *model = &ni1000_model;
-    static ni1000_core core, other;
     char command[16];
     size_t n, words = 0;
     while (scanf("%15s", command) == 1) {
@@ -71,6 +78,9 @@ int main(void) {
             show(ni1000_open(&core, &bus));
         } else if (IS("fuse")) {
             fuse = (long)number();
+            show(0);
+        } else if (IS("race")) {
+            racing = 1;
             show(0);
         } else if (IS("attach")) {
             show(ni1000_attach(&core, model->image, model->image_words));

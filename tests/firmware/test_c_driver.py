@@ -193,6 +193,38 @@ def test_it_notices_what_another_host_did(host, rng):
     assert host(model)(*commands) == list(expected)
 
 
+USES = ["classify 0", "learn 0", "count 0", "save 999"]
+
+
+@pytest.fixture
+def two_hosts(host, rng):
+    """Runs commands after each host has loaded one model. `learn 3` adds a prototype to it."""
+    shape = Shape(5, 10, 2, 2, Kind.RCE, 1)
+    program = host(models.as_model(models.random_prototypes(rng, shape)))
+    start = [scale(models.random_inputs(rng, shape, 1)[0]), *["swap", "polling", "load"] * 2]
+    return lambda *commands: program(*start, *commands)[len(start) :]
+
+
+def test_it_notices_a_reload_that_is_taught_to_the_same_sizes(two_hosts):
+    by_another = ["swap", "attach", "learn 3", "swap"]
+    for knows in (["learn 3"], [*by_another, "attach"], [*by_another, "classify 0"]):
+        found = two_hosts(*knows, "swap", "load", "learn 3", "swap", *USES, "attach", *USES)
+        assert found[-9:-5] == ["MODEL"] * 4
+        assert not any(isinstance(result, str) for result in found[:-9] + found[-5:])
+
+
+@pytest.mark.parametrize("use", USES)
+def test_a_reload_is_harmless_if_it_knows_of_no_lesson(two_hosts, use):
+    (expected,) = two_hosts(use)
+    assert not isinstance(expected, str)
+    assert two_hosts("learn 3", "load", "swap", "load", "swap", use)[-1] == expected
+
+
+@pytest.mark.parametrize("use", USES)
+def test_it_notices_a_load_between_its_check_and_its_request(two_hosts, use):
+    assert two_hosts("race", use) == [[], "MODEL"]
+
+
 def test_it_knows_a_class_that_another_host_taught(host, rng):
     shape = Shape(5, 10, 2, 2, Kind.PRCE, 1)
     model = models.as_model(models.random_prototypes(rng, shape))

@@ -32,7 +32,7 @@ class ScriptedLink:
         self.answers, self.requests = list(answers), []
         self.registers = {address: getattr(Config(), name) for name, address in GEOMETRY.items()}
         contents = {"IDENTITY": IDENTITY, "PROTOCOL": 1, "MODES": 15, "STATUS": State.LOADED}
-        contents["MODEL_CRC"] = 0
+        contents |= {"MODEL_CRC": 0, "FEATURES": 0}
         self.registers |= {Register[name]: value for name, value in (contents | registers).items()}
 
     def exchange(self, request, max_answer):
@@ -199,8 +199,16 @@ def test_a_damaged_read_back_is_never_taken_for_a_model():
 
 def test_a_core_that_holds_another_model_is_noticed():
     driver, _ = learner(to_bytes([0, 0x100]), taught=(0, 7))
-    with pytest.raises(ProtocolError, match="7 classes, which cannot have come from"):
+    with pytest.raises(ProtocolError, match="lost or gained prototypes"):
         driver.learn([[1, 2, 3]], None)
+
+
+def test_so_is_one_after_a_failed_lesson():
+    driver, _ = learner(to_bytes([Status.ABORTED]), taught=(0, 7))
+    with pytest.raises(RequestRefused):
+        driver.learn([[1, 2, 3]], None)
+    with pytest.raises(ProtocolError, match="7 classes, which cannot have come from"):
+        driver.classify([[1, 2, 3]])
 
 
 def test_a_core_that_was_reset_is_noticed():

@@ -7,7 +7,7 @@ from copy import copy
 import numpy as np
 import pytest
 
-from ni1000.firmware import Driver
+from ni1000.firmware import Driver, ProtocolError
 from ni1000.golden import blank_model
 from ni1000.spec.registers import Feature
 from ni1000.spec.words import from_bytes, to_bytes
@@ -85,3 +85,105 @@ def test_each_method_waits_for_a_call_under_way_even_in_a_copy(name):
         link.hook = interrupt
         driver.classify(X)
         others[0].result(timeout=60)
+
+
+USES = ["classify", "learn", "count", "read_back"]
+
+
+def reload_and_teach(link):
+    host(link).learn(X[2:], ["theirs"])
+
+
+@pytest.mark.parametrize("name", USES)
+@pytest.mark.parametrize("how", ["taught", "attached", "attached with names"])
+@pytest.mark.parametrize("reset", [False, True])
+def test_a_reload_that_is_taught_to_the_same_sizes_is_noticed(name, how, reset):
+    driver = host(link := ModelledLink(Feature.MODEL_LOADS))
+    driver.learn(X[1:2], ["ours"])
+    if how != "taught":
+        model, driver = driver.read_back() if "names" in how else START, Driver(link)
+        driver.attach(model)
+    if reset:
+        link.core.reset()
+    reload_and_teach(link)
+    theirs = link.core.image
+    for _ in range(2):
+        with pytest.raises(ProtocolError, match="loaded again"):
+            CALLS[name](driver)
+    assert link.core.image is theirs
+    driver.attach(START)
+    assert driver.classify(X[2:]).labels == ["class 1"]
+
+
+@pytest.mark.parametrize("name", USES)
+@pytest.mark.parametrize("how", ["load", "attach"])
+def test_a_reload_is_harmless_to_a_driver_that_knows_of_no_lesson(name, how):
+    driver = host(link := ModelledLink(Feature.MODEL_LOADS))
+    driver.learn(X[1:2], ["forgotten"])
+    host(link)
+    CALLS[how](driver)
+    host(link), host(link)
+    CALLS[name](driver)
+    assert driver.classify(X[:1]).labels == ["a"]
+    reload_and_teach(link)
+    with pytest.raises(ProtocolError, match="gained prototypes"):
+        CALLS[name](driver)
+
+
+def around_the_request(link, before, after=lambda: None):
+    """Let another host in between the driver's checks and its next request."""
+
+    def exchange(*arguments):
+        del link.exchange
+        before()
+        answer = link.exchange(*arguments)
+        after()
+        return answer
+
+    link.exchange = exchange
+
+
+@pytest.mark.parametrize("name", USES)
+def test_a_reload_just_before_the_request_is_noticed(name):
+    driver = host(link := ModelledLink(Feature.MODEL_LOADS))
+    driver.learn(X[1:2], ["ours"])
+    around_the_request(link, lambda: reload_and_teach(link))
+    with pytest.raises(ProtocolError, match="loaded again"):
+        CALLS[name](driver)
+
+
+def test_loads_during_a_classification_are_harmless_only_if_each_was_ours():
+    driver, other = host(link := ModelledLink(Feature.MODEL_LOADS)), blank_model(3, ["z"])
+    link.core.loads = 0xFFFF
+    around_the_request(link, lambda: host(link))
+    assert driver.classify(X[:1]).labels == ["a"]
+    around_the_request(link, lambda: host(link, other), lambda: host(link))
+    with pytest.raises(ProtocolError, match="several times"):
+        driver.classify(X[:1])
+    assert driver.classify(X[:1]).labels == ["a"]
+
+
+@pytest.mark.parametrize("features", [Feature(0), Feature.MODEL_LOADS])
+def test_another_model_just_before_a_classification_is_noticed(features):
+    driver = host(link := ModelledLink(features))
+    around_the_request(link, lambda: host(link, blank_model(3, ["z"])))
+    with pytest.raises(ProtocolError, match="another model"):
+        driver.classify(X)
+
+
+@pytest.mark.parametrize("features", [Feature(0), Feature.MODEL_LOADS])
+def test_another_hosts_class_just_before_a_lesson_is_never_taken_for_ours(features):
+    driver, other = host(link := ModelledLink(features)), Driver(link)
+    other.attach(START)
+    around_the_request(link, lambda: other.learn(X[2:], ["theirs"]))
+    for call in (lambda: driver.learn(X[1:2], ["ours"]), lambda: driver.classify(X)):
+        with pytest.raises(ProtocolError, match="gained prototypes"):
+            call()
+
+
+def test_another_hosts_saved_model_is_not_read_back_under_our_names():
+    driver = host(link := ModelledLink(Feature(0)))
+    driver.learn(X[1:2], ["ours"])
+    host(link, START.learn(X[2:], ["theirs"])[0])
+    with pytest.raises(ProtocolError, match="another model"):
+        driver.read_back()

@@ -5,10 +5,11 @@ import numpy as np
 from ni1000.firmware import codec
 from ni1000.golden import kinds
 from ni1000.hdl.engine import Engine
+from ni1000.hdl.protocol.registers import Registers
 from ni1000.spec.image import crc_of
 from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import Opcode
-from ni1000.spec.registers import IDENTITY, Register, State
+from ni1000.spec.registers import IDENTITY, Feature, Register, State
 from ni1000.spec.words import from_bytes, to_bytes
 from tests import models
 from tests.hdl.cores import PAIRS, any_image, shape_for
@@ -65,3 +66,15 @@ def test_it_loads_and_classifies_each_kind_and_its_registers_say_so(rng):
             assert await read(ctx, engine.access, Register.MODEL_CRC) == crc_of(image.encode())
 
     run(engine, bench)
+
+
+def test_the_count_of_loads_wraps_at_16_bits():
+    registers = Registers(PAIRS, Feature.MODEL_LOADS)
+
+    async def bench(ctx):
+        ctx.set(registers.committed, 1)
+        await ctx.tick().repeat(0xFFFF)
+        counts = [await read(ctx, registers.access, Register.MODEL_LOADS) for _ in range(3)]
+        assert counts == [0xFFFF, 0, 1]
+
+    run(registers, bench)

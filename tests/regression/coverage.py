@@ -57,6 +57,8 @@ BINS = frozenset(
         *product(["soft reset"], ["inside a vector's words", "answer held back", "in the window"]),
         *product(["hard reset"], OPCODES, [1, 2, 5]),
         ("hard reset", "model kept"),
+        *product(["load and reset"], ["soft", "hard"], ["counted", "not counted"]),
+        *product(["second host"], ["harmless", "noticed"]),
         *product(["queued"], ["flowing", "held back", "beside the window"]),
         *product(["read"], [register.name for register in Register if "SEND" not in register.name]),
         *product(["bus"], ["bad read", "bad write", "some strobes", "overlapped", "under traffic"]),

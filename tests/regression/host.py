@@ -13,7 +13,7 @@ from tests.regression import coverage, stimulus
 from tests.regression.checked_link import CheckedLink
 from tests.regression.reference import Reference
 
-CHANGING = [register for register in Register if Register.STATUS <= register <= Register.MODEL_CRC]
+CHANGING = [each for each in Register if Register.STATUS <= each <= Register.MODEL_LOADS]
 
 
 class Host:
@@ -63,7 +63,8 @@ class Host:
         except DriverError as error:
             lost = self.reference.image is None or self.reference.crc != self.driver._crc
             grown = self.image.shape != self.driver._known_shape
-            if not (lost or grown or self.driver._model is None):
+            reloaded = self.driver._has_learned and self.reference.loads != self.driver._loads
+            if not (lost or grown or reloaded or self.driver._model is None):
                 raise AssertionError("the driver failed, though the model is whole") from error
             if len(self.model.image.encode()) > 1000:  # large ones are slow to load
                 self.model = models.as_model(stimulus.small_image(self.rng, self.config))
@@ -71,7 +72,8 @@ class Host:
             self._classify()
 
     def check_registers(self, count=2):
-        for address in self.rng.permutation(CHANGING)[:count]:
+        present = [each for each in CHANGING if each in self.reference.registers()]
+        for address in self.rng.permutation(present)[:count]:
             self.link.read_register(Register(address))
 
     def _classify(self):

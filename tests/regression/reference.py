@@ -42,6 +42,7 @@ class Reference:
     def __init__(self, config, features, built_in=None):
         self.config, self.features = config, features
         self.image, self.crc = built_in, from_bytes(built_in.encode())[-1] if built_in else 0
+        self.loads = 0  # which no reset clears
         self.reset()
 
     def reset(self):
@@ -53,6 +54,7 @@ class Reference:
     def registers(self):
         """Those of an idle core, but for the window's."""
         shape = self.image.shape if self.image else None
+        counts_loads = Feature.MODEL_LOADS in self.features
         return {
             Register.IDENTITY: IDENTITY,
             Register.PROTOCOL: packets.PROTOCOL_VERSION,
@@ -66,6 +68,7 @@ class Reference:
             Register.MODEL_NEURONS: shape.neurons if shape else 0,
             Register.MODEL_CLASSES: shape.classes if shape else 0,
             Register.MODEL_CRC: self.crc if shape else 0,
+            **({Register.MODEL_LOADS: self.loads & 0xFFFF} if counts_loads else {}),
             **{address: getattr(self.config, name) for name, address in GEOMETRY.items()},
         }
 
@@ -134,7 +137,7 @@ class Reference:
         status = broken or status
         self.loading = None if status or image else words
         if image and not status:
-            self.image, self.crc = image, int(words[-1])
+            self.image, self.crc, self.loads = image, int(words[-1]), self.loads + 1
         return Answer(status)
 
     def _vectors(self, body, labelled):

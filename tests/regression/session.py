@@ -18,6 +18,7 @@ EPISODES = {
     traffic.new_model: 16,
     traffic.on_the_edges: 2,
     traffic.load_in_pieces: 2,
+    traffic.second_host: 1,
     traffic.malformed: 52,
     traffic.every_bit: 2,
     traffic.queued: 3,
@@ -44,7 +45,8 @@ class CoreOptions:
 
     @property
     def features(self):
-        return Feature(Feature.WINDOW * self.window | Feature.BUILT_IN * bool(self.built_in))
+        options = Feature.WINDOW * self.window | Feature.BUILT_IN * bool(self.built_in)
+        return Feature(options | Feature.MODEL_LOADS * self.config.learns)
 
 
 @dataclass

@@ -59,6 +59,7 @@ def soft_reset(host):
 
     opcode, reference = coverage.opcode_of(words), host.reference
     assert len(resetter.answers) <= 1, "one request had several answers"
+    is_whole_load = finished.loads != reference.loads
     if not resetter.answers:
         host.hit("soft reset", "not begun")
     elif resetter.answers[0] == whole.words:
@@ -79,6 +80,9 @@ def soft_reset(host):
         if each and len(body) % each:
             host.hit("soft reset", "inside a vector's words")
     host.reference.loading = None
+    if is_whole_load and host.config.learns:
+        counted = link.read_register(Register.MODEL_LOADS) == finished.loads
+        host.hit("load and reset", "soft", "counted" if counted else "not counted")
     _check_afterwards(host)
 
 
@@ -111,6 +115,11 @@ def _settle_load(host, finished):
         return
     if not raw.read_register(Register.STATUS) & State.LOADED:
         reference.image = None
+    elif host.config.learns:  # it must hold the new model if it counted the load, and else the old
+        if raw.read_register(Register.MODEL_LOADS) != reference.loads:
+            reference.image, reference.crc = finished.image, finished.crc
+            reference.loads = finished.loads
+        host.link.read_register(Register.MODEL_CRC)
     elif raw.read_register(Register.MODEL_CRC) != reference.crc or reference.image is None:
         reference.image, reference.crc = finished.image, finished.crc
     elif finished.image and finished.crc == reference.crc:  # either: so put the core beyond doubt
@@ -137,9 +146,11 @@ def _settle_lessons(host, words, answered, sent):
 def hard_reset(host):
     cycles = host.pick([1, 1, 2, 5])
     words, _, finished = _begin(host)
-    _pulse_reset(host.link.ports, cycles, host.pick([None, Register.STATUS]))
+    sent, answered = _pulse_reset(host.link.ports, cycles, host.pick([None, Register.STATUS]))
     changing = finished.image is not host.reference.image
     host.reference.reset()
+    if finished.loads != host.reference.loads and host.config.learns:
+        _settle_count(host, finished, sent, answered)
     if host.core.built_in and changing:  # `rst` leaves a built-in model as far as it had come
         host.link.send(_shape_alone(host.image))
     elif host.core.built_in:
@@ -150,19 +161,38 @@ def hard_reset(host):
     _check_afterwards(host)
 
 
+def _settle_count(host, finished, sent, answered):
+    """A load counts between its last word and its answer, and `rst` does not take that back."""
+    reference, link = host.reference, host.link
+    if host.core.built_in:  # the model stays, and shows how far the load came
+        _settle_load(host, finished)
+    elif sent and link.raw.read_register(Register.MODEL_LOADS) != reference.loads:
+        reference.loads = finished.loads
+    counted = link.read_register(Register.MODEL_LOADS) == finished.loads
+    assert answered <= counted <= sent, f"the load: {sent=}, {counted=}, {answered=}"
+    host.hit("load and reset", "hard", "counted" if counted else "not counted")
+
+
 @resume
 async def _pulse_reset(ports, cycles, address):
-    """With a register's read under way too, if there is an `address`."""
+    """With a register's read under way too, if there is an `address`.
+
+    Returns whether the request had all been sent by then, and whether it had been answered.
+    """
     if address is not None:
         await ports.registers.read_if.ar_channel.send(AxiLiteARTransaction(araddr=address))
         await ports.idle(1 + cycles % 3)
+    progress = ports.source.idle(), not ports.sink.empty()
     ports.source.clear()
     await ports.reset(cycles)
     ports.sink.clear()
+    return progress
 
 
 def _check_afterwards(host):
     host.check_registers(4)
+    if host.config.learns:
+        host.link.read_register(Register.MODEL_LOADS)
     if host.rng.random() < 0.3:
         host.link.send([Opcode.LOAD | 1 << 8, 0])  # no load is under way
     if host.reference.image and host.image.shape.kind.family.learns:

@@ -4,8 +4,9 @@ from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
+import pytest
 
-from ni1000.firmware import codec
+from ni1000.firmware import Driver, ProtocolError, codec
 from ni1000.spec import formats
 from ni1000.spec.packets import LearnOption, LoadOption, Opcode, Section, Status
 from ni1000.spec.words import from_bytes, words_for
@@ -74,6 +75,23 @@ def load_in_pieces(host):
     host.hit("load", "in pieces")
     host.link.send(host.request(Opcode.CLASSIFY))
     host.check_registers()
+
+
+def second_host(host):
+    """Another driver loads the same model. That matters only if the first has taught the core."""
+    host.load(stimulus.small_image(host.rng, host.config))
+    x = stimulus.vectors_for(host.rng, host.image, 1)
+    teaches = host.image.shape.kind.family.learns and host.rng.random() < 0.6
+    if teaches:
+        host.driver.learn(x, None)  # which changes no size
+    Driver(host.link).load(host.model)
+    if teaches:
+        with pytest.raises(ProtocolError, match="loaded again"):
+            host.driver.classify(x)
+    else:
+        host.driver.classify(x)
+    host.hit("second host", "noticed" if teaches else "harmless")
+    host.recover()
 
 
 def malformed_request(host):
