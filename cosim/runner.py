@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from cocotb_tools.config import libs_dir
 from cocotb_tools.runner import get_runner
+from filelock import FileLock
 
 from ni1000.cosim.bench import job
 from ni1000.cosim.bench.harness import HARNESS
@@ -53,7 +54,7 @@ def simulate(
         folder = Path(name)
         work = Job(scenario, arguments, stall, seed, frozen_seconds)
         (folder / job.REQUEST).write_bytes(pickle.dumps(work))
-        with _watch(folder / job.PROGRESS, on_progress):
+        with FileLock(folder / job.LOCK), _watch(folder / job.PROGRESS, on_progress):
             _run(build, folder, waves is not None)
         for made, wanted in ((folder / job.WAVES, waves), (folder / job.COVERAGE, coverage)):
             if wanted is not None and made.exists():

@@ -2,8 +2,10 @@
 
 import faulthandler
 import pickle
+import signal
 import time
 import traceback
+from pathlib import Path
 from typing import Any, TextIO
 
 import cocotb
@@ -12,6 +14,7 @@ from cocotb.triggers import Timer
 
 from ni1000.cosim.bench import job
 from ni1000.cosim.bench.link import SimulatedLink
+from ni1000.cosim.bench.orphan import ending_with_the_runner
 from ni1000.cosim.bench.ports import PERIOD, Ports
 
 HEARTBEAT_CYCLES = 64
@@ -21,12 +24,20 @@ HEARTBEAT_SECONDS = 0.01
 @cocotb.test()
 async def run_job(dut: Any) -> None:
     folder = job.job_folder()
+    with ending_with_the_runner(folder):
+        await _run(dut, folder)
+
+
+async def _run(dut: Any, folder: Path) -> None:
     work: job.Job = pickle.loads((folder / job.REQUEST).read_bytes())
     with (folder / job.FROZEN).open("w") as frozen:
         cocotb.start_soon(_heartbeat(work.frozen_seconds, frozen))
         try:
             ports = Ports(dut, work.stall, work.seed)
             await ports.reset()
+            # A terminal that closes kills the runner, so this process must live to clean up. Set
+            # before time advances, this would be replaced by Icarus's own handler.
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
             outcome = await bridge(work.scenario)(SimulatedLink(ports), *work.arguments)
             await ports.expect_silence()
         except Exception as error:

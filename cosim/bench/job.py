@@ -10,6 +10,7 @@ FOLDER_VARIABLE = "NI1000_JOB"
 REQUEST = "request.pickle"
 OUTCOME = "outcome.pickle"
 PROGRESS = "progress"
+LOCK = "runner.lock"  # held by the runner, so it comes free if the runner is killed
 FROZEN = "frozen.txt"  # made when the bench starts; filled if simulated time stops
 REQUEST_BUFFER = "request.bin"
 ANSWER_BUFFER = "answer.hex"

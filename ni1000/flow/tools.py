@@ -168,9 +168,16 @@ def _version(tool: str) -> str:
 
 
 def _command(tool: str) -> list[str]:
-    call = f"sys.exit(tool.run_{tool.replace('-', '_')}(sys.argv[1:]))"
     # -P keeps any Python files in the user's folder off the path.
-    return [sys.executable, "-P", "-c", f"import sys, {PACKAGES[tool]} as tool; {call}"]
+    return [
+        sys.executable,
+        "-P",
+        "-m",
+        "ni1000.flow.launch",
+        str(os.getpid()),
+        PACKAGES[tool],
+        tool,
+    ]
 
 
 def _using(folder: Path) -> dict[str, str]:

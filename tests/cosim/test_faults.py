@@ -3,13 +3,17 @@
 import logging
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
+from cocotb.task import resume
 
 from ni1000.cosim.build import build
 from ni1000.cosim.cache import cached
@@ -20,7 +24,7 @@ from ni1000.spec.errors import ToolError
 from ni1000.spec.presets import fit
 from ni1000.spec.registers import IDENTITY
 from ni1000.spec.shape import Shape
-from tests.conftest import verilog_for
+from tests.conftest import COMPACT, ROOT, core, verilog_for
 from tests.cosim.test_tools import identity
 
 BUILD = """
@@ -70,6 +74,78 @@ def test_a_build_that_is_killed_leaves_nothing_that_counts(simulators, verilog, 
         assert simulate(build(verilog, icarus), identity) == IDENTITY
     finally:
         started.unlink()
+
+
+SIMULATE = """
+import pickle, sys
+from ni1000.cosim.runner import simulate
+simulate(*pickle.load(open(sys.argv[1], "rb")))
+"""
+RUN_YOSYS = """
+from pathlib import Path
+from ni1000.flow import tools
+tools.run("yosys", ["-p", "tee -o started log started; script never"], Path(), "Waiting")
+"""
+
+
+def linger(link, started, is_frozen):
+    started.touch()
+    while True:
+        time.sleep(1) if is_frozen else resume(link.ports.idle)(100_000)
+
+
+def assert_nothing_outlives(command, folder, stop):
+    """Stop a program once it has made `started`. Its children and temporary files must go too."""
+    (temporary := folder / "tmp").mkdir()
+    settings = os.environ | {"TMPDIR": str(temporary), "PYTHONPATH": str(ROOT)}
+    with subprocess.Popen(command, cwd=folder, env=settings, start_new_session=True) as run:
+        try:
+            wait_for(folder / "started")
+            assert len(living(run.pid)) > 1 and list(temporary.iterdir())
+            stop(run.pid)
+            deadline = time.monotonic() + 10
+            while living(run.pid):
+                assert time.monotonic() < deadline, f"{living(run.pid)} still run"
+                time.sleep(0.05)
+            assert not list(temporary.iterdir())
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)
+
+
+def living(group):
+    """The processes of a group, less those that have ended and wait only to be reaped."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, its_group = path.read_text().rpartition(")")[2].split()[:3]
+            found += [path.parent.name] * (int(its_group) == group and state != "Z")
+    return found
+
+
+STOPS = {
+    "killed": lambda pid: os.kill(pid, signal.SIGKILL),
+    "hung up": lambda pid: os.kill(pid, signal.SIGHUP),
+    "terminal closed": lambda pid: os.killpg(pid, signal.SIGHUP),
+}
+needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+@needs_proc
+@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+@pytest.mark.parametrize(
+    ("stop", "is_frozen"), [*((stop, False) for stop in STOPS), ("killed", True)]
+)
+def test_a_simulator_ends_with_its_runner(simulator, stop, is_frozen, tmp_path):
+    work = core(COMPACT, simulator), linger, tmp_path / "started", is_frozen
+    (tmp_path / "job").write_bytes(pickle.dumps(work))
+    assert_nothing_outlives([sys.executable, "-P", "-c", SIMULATE, "job"], tmp_path, STOPS[stop])
+
+
+@needs_proc
+def test_an_fpga_tool_ends_with_its_build(tmp_path):
+    os.mkfifo(tmp_path / "never")  # so Yosys waits for ever
+    assert_nothing_outlives([sys.executable, "-c", RUN_YOSYS], tmp_path, STOPS["killed"])
 
 
 def test_builds_at_once_compile_once(simulators, verilog, tmp_path):
