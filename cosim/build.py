@@ -21,6 +21,7 @@ from ni1000.cosim.errors import VerilogRejected, first_error
 from ni1000.cosim.simulators import Simulator
 from ni1000.hdl.verilog import TOP
 from ni1000.spec.errors import ToolError
+from ni1000.support.files import writing_in
 
 log = logging.getLogger(__name__)
 
@@ -131,7 +132,11 @@ def _compile(verilog: bytes, simulator: Simulator, script: BuildScript, folder: 
 
     def failure(command: list[str]) -> str | None:
         settings = {"PATH": simulator.search_path, "MAKEFLAGS": f"-j{os.cpu_count() or 1}"}
-        with log_file.open("wb") as output:
+        with (
+            writing_in(Path(tempfile.gettempdir())),
+            writing_in(work),
+            log_file.open("wb") as output,
+        ):
             status = subprocess.run(
                 command, cwd=work, env=os.environ | settings, stdout=output, stderr=output
             ).returncode

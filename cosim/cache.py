@@ -11,6 +11,7 @@ from filelock import AcquireReturnProxy, FileLock, Timeout
 from platformdirs import user_cache_path
 
 from ni1000.spec.errors import ToolError
+from ni1000.support.files import writing_in
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,8 @@ def cached(
             if not (marker.exists() and is_sound(folder)):
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir(exist_ok=True)
-                make(folder)
+                with writing_in(folder):
+                    make(folder)
                 marker.touch()
     return folder
 

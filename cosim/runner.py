@@ -24,7 +24,7 @@ from ni1000.cosim.cache import cache_root
 from ni1000.cosim.errors import SimulationFailed, first_error
 from ni1000.firmware.errors import CoreTimeout
 from ni1000.spec.errors import ToolError
-from ni1000.support.files import write_atomically
+from ni1000.support.files import write_atomically, writing_in
 
 Result = TypeVar("Result")
 
@@ -53,9 +53,10 @@ def simulate(
     with tempfile.TemporaryDirectory(prefix="ni1000-") as name:
         folder = Path(name)
         work = Job(scenario, arguments, stall, seed, frozen_seconds)
-        (folder / job.REQUEST).write_bytes(pickle.dumps(work))
-        with FileLock(folder / job.LOCK), _watch(folder / job.PROGRESS, on_progress):
-            _run(build, folder, waves is not None)
+        with writing_in(folder), FileLock(folder / job.LOCK):
+            (folder / job.REQUEST).write_bytes(pickle.dumps(work))
+            with _watch(folder / job.PROGRESS, on_progress):
+                _run(build, folder, waves is not None)
         for made, wanted in ((folder / job.WAVES, waves), (folder / job.COVERAGE, coverage)):
             if wanted is not None and made.exists():
                 with made.open("rb") as source, write_atomically(wanted) as target:
@@ -124,9 +125,9 @@ def _explain_silence(folder: Path, frozen_seconds: float) -> Exception:
             "as it does in a combinational loop"
         )
     kept = cache_root() / "logs" / f"{folder.name}.log"
-    kept.parent.mkdir(parents=True, exist_ok=True)
     (folder / job.LOG).touch()
-    shutil.copyfile(folder / job.LOG, kept)
+    with write_atomically(kept) as file:
+        file.write((folder / job.LOG).read_bytes())
     reason = f"{first_error(kept)} (see {kept})"
     if re.search("Can('t|not) convert Logic", reason):  # cocotb words it both ways
         reason = f"an output of the core is X or Z; --waves shows which (see {kept})"

@@ -5,7 +5,6 @@ Any other exception is a bug, which ``main`` reports.
 
 import io
 import logging
-import os
 import sys
 from argparse import Namespace
 
@@ -14,6 +13,7 @@ from ni1000.cli.output import Exit, fail
 from ni1000.cosim.errors import SimulationFailed
 from ni1000.firmware.errors import DriverError, LinkError
 from ni1000.spec.errors import InputError, ToolError
+from ni1000.support.standard_output import named_standard_output
 
 
 def run(arguments: Namespace) -> Exit:
@@ -23,10 +23,9 @@ def run(arguments: Namespace) -> Exit:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        status = COMMANDS[arguments.command](arguments)
-        sys.stdout.flush()
+        with named_standard_output():
+            status = COMMANDS[arguments.command](arguments)
     except BrokenPipeError:  # the reader, such as `head`, closed standard output
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.BROKEN_PIPE
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

@@ -24,7 +24,7 @@ from ni1000.spec import serial
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.words import check_range
-from ni1000.support.files import check_writable, write_atomically
+from ni1000.support.files import check_writable, write_atomically, writing_in
 
 log = logging.getLogger(__name__)
 
@@ -155,7 +155,7 @@ def _workplace(folder: Path, device: Device) -> Iterator[Path]:
         lock = FileLock(folder / WORK / "lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"another build is using {folder}: wait, or choose another -o") from None
-    with lock:
+    with lock, writing_in(folder):
         yield folder / WORK
 
 

@@ -14,14 +14,16 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 from tqdm import tqdm
 
 from ni1000.cosim.cache import cached, content_key
 from ni1000.cosim.errors import first_error
+from ni1000.flow import launch
 from ni1000.flow.families import DEVICES
 from ni1000.spec.errors import ToolError
+from ni1000.support.files import writing_in
 
 log = logging.getLogger(__name__)
 
@@ -129,6 +131,9 @@ def _execute(
     log.info(title)
     log_file.unlink(missing_ok=True)  # the tool of a run that was killed may still have it open
     with (
+        writing_in(Path(gettempdir())),
+        writing_in(folder),
+        writing_in(log_file.parent),
         log_file.open("wb") as output,
         subprocess.Popen(
             [*_command(tool), *arguments],
@@ -168,16 +173,8 @@ def _version(tool: str) -> str:
 
 
 def _command(tool: str) -> list[str]:
-    # -P keeps any Python files in the user's folder off the path.
-    return [
-        sys.executable,
-        "-P",
-        "-m",
-        "ni1000.flow.launch",
-        str(os.getpid()),
-        PACKAGES[tool],
-        tool,
-    ]
+    # -P keeps the launcher's own folder off the path.
+    return [sys.executable, "-P", launch.__file__, str(os.getpid()), PACKAGES[tool], tool]
 
 
 def _using(folder: Path) -> dict[str, str]:

@@ -21,6 +21,7 @@ from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.studies.bench.cores import BOARD, DEVICE, SAMPLES, routed
 from ni1000.studies.bench.nets import Net
 from ni1000.studies.spread import Arrays
+from ni1000.support.files import writing_in
 
 # Every bit costs area in unrolled logic, so these are the narrowest widths that keep the accuracy.
 TABLE_BITS = 6  # the address bits of each hidden unit's sigmoid table
@@ -112,6 +113,11 @@ def time_net(net: Net, folder: Path) -> Arrays:
 
 
 def measure(net: Net, folder: Path) -> Arrays:
+    with writing_in(folder):
+        return _measure(net, folder)
+
+
+def _measure(net: Net, folder: Path) -> Arrays:
     timing = time_net(net, folder)
     assert DEVICE.clock_mhz is not None
     generator = steps.backend_of(DEVICE).pll
