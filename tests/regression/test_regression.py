@@ -1,18 +1,23 @@
 """A short regression, and proof that it can fail. `make regress` is the long one."""
 
 import re
+from functools import partial
 
 import pytest
 from amaranth import Mux
 
 from ni1000.cosim.build import build
+from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
 from ni1000.hdl import to_verilog
 from ni1000.hdl.protocol.packer import Packer
 from ni1000.spec import Status
+from ni1000.spec.packets import Opcode
 from tests.bugs import Bug
 from tests.regression import lines
 from tests.regression.coverage import BINS
+from tests.regression.episodes import resets
+from tests.regression.host import Host
 from tests.regression.runs import WHOLE, Run, verilog_of
 from tests.regression.session import EPISODES, WINDOW_EPISODES
 
@@ -33,6 +38,22 @@ def test_every_episode_on_a_core_with_every_block(tmp_path):
 @pytest.mark.parametrize("seed", [1, 3])
 def test_random_cores_under_icarus(seed):
     assert Run("random", seed, 40, "icarus")().episodes.total() == 40
+
+
+def only_loads_and_resets(link, core):
+    host = Host(link, core, seed=0)
+    host.request = partial(host.request, Opcode.LOAD)
+    for episode in [resets.hard_reset, resets.hard_reset, resets.soft_reset] * 20:
+        episode(host)
+    return set(host.link.hits)
+
+
+@pytest.mark.parametrize(("seed", "is_built_in"), [(1, True), (3, False)])
+def test_loads_that_meet_a_reset_are_counted_exactly(seed, is_built_in):
+    core = Run("random", seed, 0).options
+    assert core.config.learns and bool(core.built_in) == is_built_in
+    hits = simulate(build(verilog_of(core), find_simulator("icarus")), only_loads_and_resets, core)
+    assert hits >= {name for name in BINS if name[0] == "load and reset"}
 
 
 def run_on(verilog, run):
