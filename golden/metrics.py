@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ni1000.golden.front_end.columns import column_titles
 from ni1000.golden.labels import Known, class_indices
 from ni1000.golden.model import Model
 from ni1000.spec.formats import Integers, largest_value
@@ -62,7 +63,8 @@ def clipped_shares(model: Model, samples: ArrayLike) -> dict[str, float]:
     for block in front_end.feature_blocks(samples):
         clipped += (np.abs(np.rint(front_end.scaled(block))) > limit).sum(axis=0)
         count += len(block)
-    names = model.columns.names or [f"feature {n + 1}" for n in range(front_end.width)]
+    columns = len(front_end.coding.fill) or front_end.width
+    names = front_end.feature_titles(model.columns.names or column_titles((), columns))
     return dict(zip(names, (clipped / count).tolist(), strict=True))
 
 

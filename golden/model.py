@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +22,8 @@ from ni1000.spec.formats import DEFAULT_BITS, MARGIN, MAX_BITS, MIN_BITS, Intege
 from ni1000.spec.image import Image
 from ni1000.spec.shape import MAX_INPUTS, MAX_NEIGHBOURS, MAX_NEURONS, Shape
 from ni1000.spec.words import check_range
+
+LONG_NAME = 256
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,10 +69,15 @@ class Model:
         names, width = self.columns.names, math.prod(self.front_end.sample_shape)
         if names and not len(set(names)) == len(names) == width:
             raise InputError(f"the model needs {width} distinct column names, or none")
-        for name in (*self.class_names, *names, self.columns.label):
+        texts = [self.class_names, names, [self.columns.label], self.columns.left_out.values()]
+        for name in chain(*texts, *self.front_end.coding.categories.values()):
             if name.endswith("\0"):
                 raise InputError(f"the name {name!r} ends in a NUL, which a model file cannot hold")
         check_range("label_place", self.columns.label_place, -1, width)
+        for place in self.columns.left_out:
+            check_range("left_out_places", place, 0, width + len(self.columns.left_out))
+        if self.columns.decimal not in ("", ".", ","):
+            raise refusal("decimal", self.columns.decimal, "a point, a comma or empty")
 
     @property
     def kind(self) -> str:
@@ -103,9 +111,10 @@ class Model:
     def encode(self, samples: ArrayLike) -> Integers:
         """The integer vectors that the core takes for these samples: samples x inputs.
 
-        A data frame's columns are matched by name, if the model has names.
+        A data frame's columns are matched by name, if the model has names. A ``DataWarning`` tells
+        of missing values, unseen categories, and samples far from the model's range.
         """
-        return self.front_end.encode(in_order(samples, self.columns), self.image.bits)
+        return self.front_end.encode(in_order(samples, self.columns), self.bits, self.columns.names)
 
     def classify(self, samples: ArrayLike) -> Answers:
         """Classify with the integer model, exactly as the core does."""
@@ -142,8 +151,12 @@ def blank_model(
     neighbours: int = 1,
     min_radius: int = learning.DEFAULT_MIN_RADIUS,
     max_radius: int | None = None,
+    store_all: bool = False,
 ) -> Model:
-    """A model with no prototypes, for samples that are on the core's scale already."""
+    """A model with no prototypes, for samples that are on the core's scale already.
+
+    With ``store_all``, a ``knn`` model stores every sample that it is taught.
+    """
     if as_array("class_names", class_names).ndim != 1:
         raise refusal("class_names", class_names, "a list of names")
     names, _ = extend_classes(np.asarray(class_names, object), len(class_names), ())
@@ -160,12 +173,17 @@ def blank_model(
     min_radius = as_integer("min_radius", min_radius, 1, shape.radius_limit)
     largest = as_integer("max_radius", largest, min_radius, shape.radius_limit)
     image = learning.blank_image(shape, min_radius, largest)
+    if as_flag("store_all", store_all):
+        learning.check_can_store_all(shape.kind, max_radius)
+        image = learning.storing_all(image)
     return Model(front_end=front_end, class_names=names, image=image)
 
 
 def to_answers(class_names: Sequence[str], stages: Stages) -> Answers:
+    # An array of text would give every sample room for the longest name.
+    names = np.array(class_names, object if max(map(len, class_names)) > LONG_NAME else str)
     return Answers(
-        labels=np.array(class_names)[stages["class"]],
+        labels=names[stages["class"]],
         classes=stages["class"],
         verdicts=stages["verdict"],
         margins=stages.get("margin"),

@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import fields
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.columns import Columns
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.front_end.mixtures import Mixtures
@@ -21,13 +23,25 @@ from ni1000.support.files import write_atomically
 from ni1000.support.npz import read_npz
 
 FORMAT = "ni1000 model"
-VERSION = 1
+VERSION = 2
 
 _SCALING = ("offset", "scale", "centre", "squeeze")
 _MIXTURES = {"terms": 2, "bias": 1, "shift": 1}
 
 # The file holds these sizes of an image as its `kind` and its `class_names`.
 _IMPLIED = ("kind", "classes")
+
+# The arrays that version 1 lacks, with the contents that keep a model's answers and refusals.
+_SINCE_VERSION_2 = {
+    "fill": np.zeros(0),
+    "category_counts": np.zeros(0, np.int64),
+    "categories": np.zeros(0, str),
+    "least_size": np.array(0.0),
+    "left_out": np.zeros(0, str),
+    "left_out_places": np.zeros(0, np.int64),
+    "decimal": np.array(""),
+}
+_NUMBERS = -1  # in category_counts
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -46,6 +60,11 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "columns": np.array(model.columns.names, str),
         "label_column": model.columns.label,
         "label_place": model.columns.label_place,
+        "left_out": np.array([*model.columns.left_out.values()], str),
+        "left_out_places": np.array([*model.columns.left_out], np.int64),
+        "decimal": model.columns.decimal,
+        "least_size": front_end.least_size,
+        **_coding_arrays(front_end.coding),
     }
     for name in _MIXTURES:
         arrays[f"mixture_{name}"] = np.asarray(getattr(front_end.mixtures, name), np.int32)
@@ -67,7 +86,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         if version < 1:
             raise InputError(f"its version is {version}")
         if kind in KINDS:
-            return _build(arrays, KINDS[kind])
+            return _build(arrays | _SINCE_VERSION_2 if version == 1 else arrays, KINDS[kind])
     except InputError as error:
         raise InputError(f"{path} is damaged: {error}") from error
     if version > VERSION:
@@ -99,21 +118,50 @@ def _build(arrays: dict[str, NDArray[Any]], kind: Kind) -> Model:
         values[name] = array if ndim else array.item()
     scaling: dict[str, Any] = {name: _take(arrays, name, 1, "f") for name in _SCALING}
     mixtures = {name: _take(arrays, f"mixture_{name}", n, "i") for name, n in _MIXTURES.items()}
+    left_out, places = _take(arrays, "left_out", 1, "U"), _take(arrays, "left_out_places", 1, "iu")
+    if len(left_out) != len(places):
+        raise InputError("left_out and left_out_places differ in length")
     return Model(
         front_end=FrontEnd(
             features=_take(arrays, "features", 0, "U").item(),
             sample_shape=tuple(_take(arrays, "sample_shape", 1, "iu").tolist()),
             mixtures=Mixtures(**mixtures),
+            coding=_coding(arrays),
+            least_size=_take(arrays, "least_size", 0, "f").item(),
             **scaling,
         ),
         columns=Columns(
             names=tuple(_take(arrays, "columns", 1, "U").tolist()),
             label=_take(arrays, "label_column", 0, "U").item(),
             label_place=_take(arrays, "label_place", 0, "iu").item(),
+            left_out=dict(zip(places.tolist(), left_out.tolist(), strict=True)),
+            decimal=_take(arrays, "decimal", 0, "U").item(),
         ),
         class_names=names,
         image=kind.family.image.from_fields(values),
     )
+
+
+def _coding_arrays(coding: Coding) -> dict[str, NDArray[Any]]:
+    lists = [coding.categories.get(column) for column in range(len(coding.fill))]
+    counts = [_NUMBERS if names is None else len(names) for names in lists]
+    return {
+        "fill": coding.fill,
+        "category_counts": np.array(counts, np.int64),
+        "categories": np.array([name for names in lists for name in names or ()], str),
+    }
+
+
+def _coding(arrays: dict[str, NDArray[Any]]) -> Coding:
+    fill, names = _take(arrays, "fill", 1, "f"), _take(arrays, "categories", 1, "U").tolist()
+    counts = _take(arrays, "category_counts", 1, "i").tolist()
+    sizes = {column: count for column, count in enumerate(counts) if count != _NUMBERS}
+    if len(counts) != len(fill) or min(counts, default=0) < _NUMBERS:
+        raise InputError("category_counts must hold a count for each value of fill")
+    if sum(sizes.values()) != len(names):
+        raise InputError("category_counts does not add up to the number of categories")
+    rest = iter(names)
+    return Coding(fill=fill, categories={n: tuple(islice(rest, size)) for n, size in sizes.items()})
 
 
 def _take(arrays: dict[str, NDArray[Any]], name: str, ndim: int, kinds: str) -> NDArray[Any]:

@@ -12,21 +12,33 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import (
+    Tags,
+    assert_all_finite,
+    check_consistent_length,
+    check_random_state,
+    column_or_1d,
+)
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ni1000.golden.arrays import as_array
 from ni1000.golden.defaults import DEFAULT_HIDDEN
-from ni1000.golden.front_end.columns import Columns
-from ni1000.golden.kinds import answer_stages, mlp_of
-from ni1000.golden.labels import index_labels
+from ni1000.golden.front_end.columns import Columns, names_of
+from ni1000.golden.front_end.tables import has_text
+from ni1000.golden.heads.learning import storing_all
+from ni1000.golden.kinds import answer_stages, mlp_of, prototypes_of
+from ni1000.golden.labels import class_indices, index_labels
 from ni1000.golden.model_file import save_model
+from ni1000.golden.notes import note
 from ni1000.golden.quantise import sum_unit
 from ni1000.golden.stages import Stages
 from ni1000.golden.train import train
 from ni1000.spec.arguments import refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import DEFAULT_BITS, Floats
+from ni1000.spec.kinds import Kind
+from ni1000.spec.presets import DEFAULT_PRESET, PRESETS
 
 __all__ = ["CityBlockClassifier", "KNNClassifier", "PRCEClassifier", "RCEClassifier"]
 
@@ -53,10 +65,14 @@ class _Classifier(ClassifierMixin, BaseEstimator):
 
     _kind: ClassVar[str]
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        samples, labels = self._labelled(X, y, reset=True)
         with _checking_input():
-            samples, labels = validate_data(self, X, y, ensure_min_samples=2)
-            check_classification_targets(labels)
             self.classes_, truth = np.unique(labels, return_inverse=True)
         options = self.get_params()
         seed = options.pop("random_state")
@@ -64,18 +80,22 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             seed = check_random_state(seed).randint(2**31)
         if not isinstance(seed, numbers.Integral):
             raise refusal("random_state", seed, "an integer, a RandomState or None")
-        names, places = index_labels(self.classes_, len(self.classes_))
+        model = train(samples, truth, kind=self._kind, seed=int(seed), **options)
         self.model_ = replace(
-            train(samples, truth, kind=self._kind, seed=int(seed), **options),
-            class_names=tuple(names[place] for place in places),
-            columns=Columns(names=tuple(getattr(self, "feature_names_in_", ()))),
+            model,
+            class_names=_names(self.classes_),
+            columns=Columns(names=tuple(getattr(self, "feature_names_in_", ())) or names_of(X)),
         )
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Each sample's best class, rejected or not. ``model_.classify`` has the verdicts."""
         best = self._stages(X)["class"]
-        return self.classes_[best]
+        # Classes that were learned later come last in the model, but `classes_` is sorted.
+        places = class_indices(
+            self.model_.class_names, len(self.model_.class_names), _names(self.classes_)
+        )
+        return self.classes_[places[best]]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of ``predict``."""
@@ -90,9 +110,50 @@ class _Classifier(ClassifierMixin, BaseEstimator):
 
     def _stages(self, samples: ArrayLike) -> Stages:
         check_is_fitted(self)
+        vectors = self.model_.encode(self._checked(samples, reset=False))
+        return answer_stages(self.model_.image, vectors)
+
+    def _checked(self, X: ArrayLike, reset: bool) -> Any:
+        """The samples after scikit-learn's checks. A data frame keeps its names and its types."""
         with _checking_input():
-            samples = validate_data(self, samples, reset=False)
-        return answer_stages(self.model_.image, self.model_.encode(samples))
+            if is_frame := hasattr(X, "iloc") and np.ndim(X) == 2:
+                X = _with_names_of_one_type(X)
+            if _is_text(X):
+                X = X if is_frame else as_array("samples", X)
+                return validate_data(self, X, reset=reset, skip_check_array=True)
+            options = {"ensure_all_finite": "allow-nan", "ensure_min_samples": 1 + reset}
+            checked = validate_data(self, X, reset=reset, **options)
+        return X if is_frame else checked
+
+    def _labelled(self, X: ArrayLike, y: ArrayLike, reset: bool) -> tuple[Any, NDArray[Any]]:
+        with _checking_input():
+            if y is None:
+                raise InputError("a classifier requires y to be passed, but the target y is None")
+            labels = column_or_1d(y, warn=True)
+            assert_all_finite(labels, input_name="y")
+            check_classification_targets(labels)
+        samples = self._checked(X, reset)
+        with _checking_input():
+            check_consistent_length(samples, labels)
+        return samples, labels
+
+
+def _names(classes: NDArray[Any]) -> tuple[str, ...]:
+    names, places = index_labels(classes, len(classes))
+    return tuple(names[place] for place in places)
+
+
+def _is_text(samples: Any) -> bool:
+    try:
+        return has_text(samples)
+    except InputError:  # scikit-learn's own check then words the error
+        return False
+
+
+def _with_names_of_one_type(frame: Any) -> Any:
+    """scikit-learn refuses a data frame in which only some of the names are text."""
+    is_mixed = len({isinstance(name, str) for name in frame.columns}) > 1
+    return frame.rename(columns=str) if is_mixed else frame
 
 
 class CityBlockClassifier(_Classifier):
@@ -128,7 +189,38 @@ class CityBlockClassifier(_Classifier):
         return self._stages(samples)["sums"] / sum_unit(mlp_of(self.model_.image))
 
 
-class _RadiusClassifier(_Classifier):
+class _PrototypeClassifier(_Classifier):
+    neurons: int | None
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Learn more samples, as the core does. The first call is ``fit``, and fixes the scaling.
+
+        A new label adds a class, whether or not ``classes`` listed it.
+        """
+        if not hasattr(self, "model_"):
+            self.fit(X, y)
+            return self if classes is None else self._with_classes(classes)
+        samples, labels = self._labelled(X, y, reset=False)
+        model, image = self.model_, prototypes_of(self.model_.image)
+        if image.kind is Kind.KNN:
+            model = replace(model, image=storing_all(image))
+        capacity = self.neurons or PRESETS[DEFAULT_PRESET].most_neurons(model.inputs)
+        model, lessons = model.learn(samples, labels, capacity=capacity)
+        if lessons.full.any():
+            note(
+                f"{lessons.full.sum():,} samples were not stored, as {capacity:,} neurons are full"
+            )
+        self._with_classes(labels)
+        self.model_ = model.count(samples, labels) if image.uses_counts else model
+        return self
+
+    def _with_classes(self, labels: ArrayLike) -> Self:
+        with _checking_input():
+            self.classes_ = unique_labels(self.classes_, labels)
+        return self
+
+
+class _RadiusClassifier(_PrototypeClassifier):
     def __init__(
         self,
         *,
@@ -155,7 +247,7 @@ class PRCEClassifier(_RadiusClassifier):
     _kind = "prce"
 
 
-class KNNClassifier(_Classifier):
+class KNNClassifier(_PrototypeClassifier):
     """A vote of the nearest prototypes."""
 
     _kind = "knn"

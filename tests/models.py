@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ni1000.golden.front_end.columns import Columns
 from ni1000.golden.front_end.encoding import FrontEnd
@@ -120,6 +121,19 @@ def table_model(rng, bits=5):
     columns = Columns(names=("*/ a", "??/", "é", "b\\", "c\n"), label="y", label_place=2)
     model = as_model(random_image(rng, Shape(bits, 21, 13, 6)))
     return replace(model, front_end=front_end, columns=columns)
+
+
+def gappy_table(rng, rows=120):
+    """Samples with missing values, categories and identifiers, and labels that depend on them."""
+    n = np.arange(rows)
+    size, is_red = rng.normal(size=rows) + 6 * (n % 2), n % 5 < 3
+    table = {
+        "size": np.where(n % 31 == 3, np.nan, size.round(3)),
+        "colour": np.where(n % 29 == 4, None, np.where(is_red, "red", "é*/")),
+        "doors": np.where(n % 3, "2", "3+"),
+        "name": [f"pump{each}" for each in n],
+    }
+    return pd.DataFrame(table), np.where(is_red, "red", np.where(n % 2, "large", "small"))
 
 
 def as_model(image):

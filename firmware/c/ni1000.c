@@ -344,21 +344,53 @@ static int8_t mix(const ni1000_mixture *mixture, const int32_t *fine, int32_t la
     return (int8_t)(total > 2 * largest ? largest : total - largest);
 }
 
+static int is_missing(double value) { return magnitude_bits(value) > (uint64_t)0x7FF << 53; }
+
+/* An input before it is scaled: its feature, filled in if missing, or 1 or 0 for a category. */
+static double unscaled(const ni1000_model_data *model, const double *features, uint32_t at) {
+    const uint32_t feature = model->sources ? model->sources[at].feature : at;
+    const int32_t category = model->sources ? model->sources[at].category : -1;
+    const double value = is_missing(features[feature]) ? model->fill[feature] : features[feature];
+    return category < 0 ? value : value >= category && value <= category;
+}
+
+/* In place of strcmp, so that the driver needs only memcpy and memset of a C library. */
+static int is_same(const char *one, const char *other) {
+    while (*one && *one == *other) one++, other++;
+    return *one == *other;
+}
+
+double ni1000_category(const ni1000_model_data *model, uint32_t feature, const char *name) {
+    static const char *const missing[] = NI1000_MISSING_NAMES;
+    uint32_t at;
+    if (!model->sources || feature >= model->features) return NI1000_UNSEEN;
+    for (at = 0; at < sizeof missing / sizeof *missing; at++)
+        if (!name || is_same(name, missing[at])) return model->fill[feature];
+    for (at = 0; at < model->source_count; at++) {
+        const ni1000_source *source = &model->sources[at];
+        if (source->feature == feature && source->name && is_same(name, source->name))
+            return source->category;
+    }
+    return NI1000_UNSEEN;
+}
+
 int ni1000_scale(const ni1000_model_data *model, const double *features, int8_t *vector) {
     const int32_t one = 1 << NI1000_MIXTURE_FRACTION, largest = model->largest;
+    const uint32_t unmixed = model->sources ? model->source_count : model->features;
     int32_t fine[NI1000_MIXTURE_MAX_INPUTS];
     uint32_t at;
     for (at = 0; at < model->features; at++)
-        if (magnitude_bits(features[at]) > magnitude_bits(NI1000_LARGEST_FEATURE))
+        if (magnitude_bits(features[at]) > magnitude_bits(NI1000_LARGEST_FEATURE) &&
+            !(model->fill && is_missing(features[at])))
             return NI1000_ERROR_ARGUMENT;
-    for (at = 0; at < model->features; at++) {
-        double scaled = scale_feature(model, at, features[at]);
+    for (at = 0; at < unmixed; at++) {
+        double scaled = scale_feature(model, at, unscaled(model, features, at));
         vector[at] = (int8_t)quantise(scaled, largest);
-        if (model->inputs > model->features)
+        if (model->inputs > unmixed)
             fine[at] = quantise(scaled * one, NI1000_MIXTURE_REACH * largest * one);
     }
     for (; at < model->inputs; at++)
-        vector[at] = mix(&model->mixtures[at - model->features], fine, largest);
+        vector[at] = mix(&model->mixtures[at - unmixed], fine, largest);
     return 0;
 }
 

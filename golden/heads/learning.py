@@ -12,8 +12,10 @@ from ni1000.golden.layers.distance import city_block
 from ni1000.golden.rounding import saturate
 from ni1000.golden.stages import Stages
 from ni1000.spec import formats, packets
+from ni1000.spec.errors import InputError
 from ni1000.spec.families.prototypes import PrototypeImage
 from ni1000.spec.formats import Integers
+from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import NONE
 from ni1000.spec.shape import MAX_CLASSES, Shape
 from ni1000.spec.words import check_field
@@ -48,6 +50,18 @@ def with_reach(image: PrototypeImage, reach: float) -> PrototypeImage:
     return replace(
         image, new_decay=decay, decay_shift=shift, decay=np.full(len(image.label), decay)
     )
+
+
+def storing_all(image: PrototypeImage) -> PrototypeImage:
+    """The image with the least radii, so that learning skips only a copy of a stored vector."""
+    return replace(image, min_radius=1, max_radius=1, radius=np.ones_like(image.radius))
+
+
+def check_can_store_all(kind: Kind, max_radius: int | None) -> None:
+    if kind is not Kind.KNN:
+        raise InputError(f"store_all is for the kind knn, not {kind.name.lower()}")
+    if max_radius is not None:
+        raise InputError("store_all sets every radius, so it cannot go with max_radius")
 
 
 def check_lessons(shape: Shape, x: Integers, labels: Integers) -> None:

@@ -1,14 +1,16 @@
 """The labelled samples to train on, and which of them are held out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.encoding import feature_blocks
 from ni1000.golden.front_end.features import count
+from ni1000.golden.front_end.samples import is_row
 from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.words import ceil_div
 
@@ -21,27 +23,25 @@ Mask = NDArray[np.bool_]  # true for each sample that is held out
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Samples as the user gave them, before any front end."""
+    """Samples as the user gave them, except that a table's have been through its ``coding``."""
 
     samples: NDArray[Any]
     truth: Integers  # each sample's index in class_names
     class_names: tuple[str, ...]
     features: str
     given: int  # how many of the samples are training data; validation data follow them
-
-    @property
-    def sample_shape(self) -> tuple[int, ...]:
-        return self.samples.shape[1:]
+    sample_shape: tuple[int, ...]  # as the user gave a sample
+    coding: Coding = field(default_factory=Coding)
 
     @property
     def width(self) -> int:
         """The number of features of a sample."""
-        return count(self.features, self.sample_shape)
+        return count(self.features, self.samples.shape[1:])
 
     @property
     def is_table(self) -> bool:
         """Whether the features are the columns of a table, and not those of an image."""
-        return self.features == "raw" and sum(size > 1 for size in self.sample_shape) < 2
+        return self.features == "raw" and is_row(self.sample_shape)
 
     @cached_property
     def values(self) -> Floats:

@@ -29,7 +29,7 @@ class Experiment:
         self, images: NDArray[Any], truth: Integers, features: str, shape: Shape, seed: int
     ) -> None:
         names, rng = tuple(map(str, range(shape.classes))), np.random.default_rng(seed)
-        examples = Examples(images, truth, names, features, len(truth))
+        examples = Examples(images, truth, names, features, len(truth), images.shape[1:])
         held = mlp.choose_hold_outs(examples, rng)[0]
         self.front_end = fit_front_ends(examples, held, shape, rng)[0]
         self._split, self._seed = Split.of(examples, self.front_end, held), seed

@@ -1,20 +1,30 @@
 """From labelled samples to a model, for every kind: check the arguments, and call a trainer."""
 
+import logging
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from ni1000.golden.front_end.columns import Columns, in_order, names_of
-from ni1000.golden.front_end.encoding import as_samples, shaped
+from ni1000.golden.front_end.coding import Coding
+from ni1000.golden.front_end.columns import Columns, column_titles, in_order, names_of
+from ni1000.golden.front_end.encoding import read_samples
 from ni1000.golden.front_end.features import canonical_name
+from ni1000.golden.front_end.samples import as_samples, grey, is_row
+from ni1000.golden.front_end.tables import columns_of, has_text
 from ni1000.golden.kinds import kind_named
-from ni1000.golden.labels import class_indices, index_labels
+from ni1000.golden.labels import are_measurements, class_indices, index_labels
 from ni1000.golden.model import Model
+from ni1000.golden.train.checks import LABEL_ADVICE, note_doubts
 from ni1000.golden.train.examples import Examples
-from ni1000.golden.train.heads import Fitted, Options, trainer_of
+from ni1000.golden.train.front_end.coding import code_table
+from ni1000.golden.train.front_end.outliers import without_wild_rows
+from ni1000.golden.train.heads import FLAG, Fitted, Options, trainer_of
 from ni1000.golden.train.progress import progress_bar
 from ni1000.spec.arguments import as_flag, as_integer, refusal
 from ni1000.spec.errors import InputError
@@ -22,7 +32,10 @@ from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.kinds import KINDS
 from ni1000.spec.packets import NONE
 from ni1000.spec.shape import MAX_INPUTS
+from ni1000.support.files import naming
 from ni1000.support.text import some
+
+log = logging.getLogger(__name__)
 
 MAX_SEED = 2**63 - 1
 
@@ -40,6 +53,7 @@ def train(
     neurons: int | None = None,
     neighbours: int | None = None,
     max_radius: int | None = None,
+    store_all: bool = False,
     features: str = "raw",
     bits: int = DEFAULT_BITS,
     seed: int = 0,
@@ -56,33 +70,63 @@ def train(
     common = dict(kind=kind, features=features, augment=augment, bits=bits, seed=seed)
     own = dict(hidden=hidden, ensemble=ensemble, inputs=inputs)
     own |= dict(neurons=neurons, neighbours=neighbours, max_radius=max_radius, **others)
-    return train_and_score(samples, labels, validation, progress, **common, **own)[0]
+    own["store_all"] = as_flag("store_all", store_all) or None
+    return train_and_score(samples, labels, validation, progress, None, **common, **own)[0]
 
 
 def train_and_score(
-    samples: ArrayLike, labels: ArrayLike, validation: Any, progress: bool, **given: Any
+    samples: ArrayLike,
+    labels: ArrayLike,
+    validation: Any,
+    progress: bool,
+    columns: Columns | None = None,
+    **given: Any,
 ) -> tuple[Model, Fitted]:
-    """As ``train``, but also returns the hold-out's scores and the choices that training made."""
-    examples = check_examples(samples, labels, given.pop("features"))
-    options, columns = check_options(examples, **given), Columns(names=names_of(samples))
+    """As ``train``, but also returns the hold-out's scores and the choices that training made.
+
+    ``columns`` is for a table from a file.
+    """
+    columns = columns or Columns(names=names_of(samples))
+    examples = check_examples(samples, labels, given.pop("features"), columns.names)
+    options = check_options(examples, **given)
     trainer, names = trainer_of(options.kind), examples.class_names
     shape = trainer.shape(examples, options)
+    examples = without_wild_rows(examples)
     if validation is not None:
         examples = _with_validation(examples, validation, columns)
+    log.info("Training on %d samples", examples.given)
     # The matrices are small: threads would cost time, and make the result depend on their number.
     with threadpool_limits(1), progress_bar(as_flag("progress", progress)) as step:
-        found = trainer.fit(examples, shape, options, step)
+        with naming(Path("Numba's cache of compiled code")):  # which is all that training writes
+            found = trainer.fit(examples, shape, options, step)
+    note_doubts(examples, found.hold_out)
     model = Model(front_end=found.front_end, class_names=names, image=found.image, columns=columns)
     return model, found
 
 
-def check_examples(samples: ArrayLike, labels: ArrayLike, features: Any) -> Examples:
-    array = as_samples(samples)
+def check_examples(
+    samples: ArrayLike, labels: ArrayLike, features: Any, column_names: Sequence[str] = ()
+) -> Examples:
     if not isinstance(features, str):
         raise refusal("features", features, "text: 'raw', 'gradient' or a size like '16x16'")
-    features = canonical_name(features)
+    features, coding = canonical_name(features), Coding()
+    if has_text(samples):
+        columns = columns_of(samples)
+        shape: tuple[int, ...] = (len(columns),)
+    else:
+        array = as_samples(samples, missing=True)
+        array = array if features == "raw" else grey(array)
+        shape = array.shape[1:]
+        columns = list(array.reshape(len(array), math.prod(shape)).T) if is_row(shape) else []
+    if columns:
+        coding, array = code_table(columns, column_titles(column_names, len(columns)))
     names, truth = index_labels(labels, len(array))
-    return Examples(array, truth, names, features, len(array))
+    if are_measurements(names, np.bincount(truth), chosen=True):
+        raise InputError(
+            f"the labels have {len(names):,} values, such as {some(names)}, so are measurements "
+            "and not classes: group them into classes"
+        )
+    return Examples(array, truth, names, features, len(array), shape, coding)
 
 
 def check_options(
@@ -91,11 +135,20 @@ def check_options(
     """Check the options that every kind takes, and the others against the trainer's limits."""
     kind, bits = kind_named(kind), as_integer("bits", bits, MIN_BITS, MAX_BITS)
     seed = as_integer("seed", seed, 0, MAX_SEED)
-    width = as_integer("the number of inputs", examples.width, 1, MAX_INPUTS)
+    if len(examples.class_names) == 1 < kind.family.least_classes:
+        raise InputError(
+            f"every sample is of one class, {some(examples.class_names)}, but "
+            f"{kind.family.title} needs two: {LABEL_ADVICE}"
+        )
+    if (width := examples.width) > MAX_INPUTS:
+        advice = "" if examples.is_table else ": give --features gradient, or a size such as 16x16"
+        raise refusal("the number of inputs", width, f"from 1 to {MAX_INPUTS}{advice}")
     limits = trainer_of(kind).limits(kind, width, bits)
     own = {name: value for name, value in own.items() if value is not None}
     for name, value in own.items():
-        if name in limits:
+        if limits.get(name) is FLAG:
+            own[name] = as_flag(name, value)
+        elif name in limits:
             own[name] = as_integer(name, value, *limits[name])
         else:
             owners = " or ".join(kinds_taking(name))
@@ -119,7 +172,9 @@ def _with_validation(examples: Examples, pair: Any, columns: Columns) -> Example
     if isinstance(samples, str | None):  # a dict or a data frame unpacks into its keys
         raise refusal("validation", pair, "a pair of samples and labels")
     try:
-        array = shaped(as_samples(in_order(samples, columns)), examples.sample_shape)
+        coding, shape = examples.coding, examples.sample_shape
+        array = read_samples(in_order(samples, columns), shape, coding, columns.names)
+        array = coding.apply(array) if coding else array
         truth = class_indices(labels, len(array), examples.class_names, "none")
         if not len(array):
             raise InputError("there are no samples")

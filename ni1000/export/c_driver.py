@@ -5,7 +5,9 @@ from enum import IntEnum, IntFlag
 
 from ni1000.export.text import quoted, render
 from ni1000.golden.front_end import mixtures
-from ni1000.golden.front_end.encoding import LARGEST_SAMPLE_VALUE
+from ni1000.golden.front_end.cells import MISSING
+from ni1000.golden.front_end.coding import NUMBER, UNSEEN
+from ni1000.golden.front_end.samples import LARGEST_SAMPLE_VALUE
 from ni1000.golden.model import Model
 from ni1000.spec import packets, registers
 from ni1000.spec import shape as limits
@@ -53,6 +55,8 @@ def driver_files() -> dict[str, str]:
             "MAX_CLASSES": limits.MAX_CLASSES,
             "MAX_NEIGHBOURS": limits.MAX_NEIGHBOURS,
             "NO_CLASS": f"({packets.NONE})",
+            "UNSEEN": f"({UNSEEN})",
+            "MISSING_NAMES": "{" + ", ".join(map(quoted, MISSING)) + "}",
             "LARGEST_FEATURE": LARGEST_SAMPLE_VALUE.hex(),
             **{
                 f"MIXTURE_{name}": getattr(mixtures, name)
@@ -77,18 +81,25 @@ def driver_files() -> dict[str, str]:
 def model_files(model: Model, name: str) -> dict[str, str]:
     shape, front_end = model.image.shape, model.front_end
     mixed, compresses = front_end.mixtures, bool(front_end.squeeze.any())
+    coding = front_end.coding
+    parts = ("offset", "scale", *(("centre", "squeeze") * compresses))
+    reals = {part: getattr(front_end, part) for part in parts}
+    reals |= {"fill": coding.fill} if coding else {}
+    sources = [
+        (column, index, "NULL" if index == NUMBER else quoted(coding.categories[column][index]))
+        for column, index in coding.sources.tolist()
+    ]
     values = {
         "name": name,
         "model": model,
         "shape": shape,
+        "features": len(coding.fill) or front_end.width,
         "largest": largest_value(shape.bits),
         "image": [f"{word:#010x}u" for word in from_bytes(model.image.encode())],
         # In hexadecimal, which every compiler reads exactly.
-        "scaling": {
-            part: [float(value).hex() for value in getattr(front_end, part)]
-            for part in ("offset", "scale", *(("centre", "squeeze") * compresses))
-        },
+        "scaling": {part: [float(value).hex() for value in each] for part, each in reals.items()},
         "mixtures": list(zip(mixed.bias, mixed.terms.tolist(), mixed.shift, strict=True)),
+        "sources": sources if coding.categories else [],
     }
     return {f"{name}_model.{end}": render(f"model.{end}.jinja", **values) for end in "hc"}
 

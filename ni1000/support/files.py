@@ -36,13 +36,13 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """A file that replaces ``path`` once it is complete. A failure leaves ``path`` as it was."""
     check_writable(path)
     if _is_stream(path):
-        with _naming(path), path.open("ab") as file:
+        with naming(path), path.open("ab") as file:
             yield file
         return
     target = real_path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{secrets.token_hex(8)}.part")
-    with _naming(path, hidden=partial), ExitStack() as cleanup:
+    with naming(path, hidden=partial), ExitStack() as cleanup:
         cleanup.callback(partial.unlink, missing_ok=True)
         with partial.open("xb") as file:
             yield file
@@ -60,7 +60,7 @@ def writing_in(folder: Path) -> Iterator[None]:
     On a full disk, another program may leave a short file and say nothing, or fail for what looks
     like another reason.
     """
-    with _naming(folder):
+    with naming(folder):
         try:
             yield
         except Exception as error:
@@ -80,7 +80,7 @@ def _check_space(folder: Path) -> None:
 
 
 @contextmanager
-def _naming(path: Path, hidden: Path | None = None) -> Iterator[None]:
+def naming(path: Path, hidden: Path | None = None) -> Iterator[None]:
     """Put ``path`` in a write error that names no file, and in any error about ``hidden``."""
     try:
         yield

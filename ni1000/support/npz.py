@@ -1,11 +1,11 @@
-"""``.npz`` archives, read without pickle and within a limit."""
+"""``.npz`` archives and ``.npy`` files, read without pickle and within a limit."""
 
 import math
 import sys
 import zipfile
 from collections.abc import Container
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,13 +37,28 @@ def read_npz(path: Path, only: Container[str] | None = None) -> dict[str, NDArra
                     return {name: arrays.get(name, np.zeros(0)) for name in archive.files}
         # zipfile, zlib, tokenize and NumPy raise a dozen unrelated types for a damaged file.
         except Exception as error:
-            if "allow_pickle" in str(error):
-                raise InputError(
-                    f"{path} holds Python objects, which are unsafe to load: "
-                    "save numbers, and text as array.astype(str)"
-                ) from error
-            raise InputError(f"{path} is damaged or not an .npz file ({error})") from error
+            raise _explained(error, path, ".npz") from error
     raise InputError(f"{path} claims {size:,} bytes of arrays, and the limit is {MAX_BYTES:,}")
+
+
+def read_npy(path: Path) -> NDArray[Any]:
+    with path.open("rb") as file:
+        try:
+            if (size := _claimed_size(file)) <= MAX_BYTES:
+                file.seek(0)
+                return _checked(np.lib.format.read_array(file, allow_pickle=False))
+        except Exception as error:
+            raise _explained(error, path, ".npy") from error
+    raise InputError(f"{path} claims {size:,} bytes of values, and the limit is {MAX_BYTES:,}")
+
+
+def _explained(error: Exception, path: Path, kind: str) -> InputError:
+    if "allow_pickle" in str(error):
+        return InputError(
+            f"{path} holds Python objects, which are unsafe to load: "
+            "save numbers, and text as array.astype(str)"
+        )
+    return InputError(f"{path} is damaged or not an {kind} file ({error})")
 
 
 def _checked(array: NDArray[Any]) -> NDArray[Any]:
@@ -61,8 +76,12 @@ def _unpacked_size(archive: zipfile.ZipFile, name: str) -> int:
     with archive.open(member) as file:
         if not member.filename.endswith(".npy"):
             return member.file_size
-        if np.lib.format.read_magic(file) == (1, 0):
-            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-        else:
-            shape, _, dtype = np.lib.format.read_array_header_2_0(file)
-    return max(member.file_size, math.prod(shape) * max(dtype.itemsize, 1))
+        return max(member.file_size, _claimed_size(file))
+
+
+def _claimed_size(file: IO[bytes]) -> int:
+    if np.lib.format.read_magic(file) == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    else:
+        shape, _, dtype = np.lib.format.read_array_header_2_0(file)
+    return math.prod(shape) * max(dtype.itemsize, 1)

@@ -51,3 +51,9 @@ def expected_rows(model, samples):
         near = np.stack([found.prototype_classes, found.prototypes, found.distances], axis=2)
         columns.append(near.reshape(len(samples), -1))
     return np.column_stack(columns + [found.scores] * (found.scores is not None)).tolist()
+
+
+def cells(row):
+    """As `scale`, for a row with categories, whose names have no spaces."""
+    words = [f"'{cell}" if isinstance(cell, str) else float(cell).hex() for cell in row]
+    return "cells " + " ".join(words)

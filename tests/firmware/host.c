@@ -102,6 +102,14 @@ int main(void) {
             for (n = 0; n < model->features; n++) features[n] = number();
             if (show(ni1000_scale(model, features, vector)))
                 for (n = 0; n < model->inputs; n++) printf(" %d", vector[n]);
+        } else if (IS("cells")) { /* a word that begins with an apostrophe is a category */
+            double features[NI1000_MODEL_FEATURES];
+            char cell[99];
+            for (n = 0; n < model->features && scanf("%98s", cell) == 1; n++)
+                features[n] = *cell == '\'' ? ni1000_category(model, (uint32_t)n, cell + 1)
+                                            : strtod(cell, NULL);
+            if (show(ni1000_scale(model, features, vector)))
+                for (n = 0; n < model->inputs; n++) printf(" %d", vector[n]);
         } else if (IS("poke")) {
             vector[0] = (int8_t)number();
             show(0);

@@ -8,6 +8,7 @@ import pytest
 from ni1000.export import c_driver
 from ni1000.firmware import codec
 from ni1000.golden.heads import learning
+from ni1000.golden.train import train
 from ni1000.hdl import to_verilog
 from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import Section
@@ -17,6 +18,7 @@ from tests import models
 from tests.conftest import COMPACT
 from tests.firmware.c_programs import (
     HERE,
+    cells,
     compile_program,
     core_library,
     expected_rows,
@@ -264,3 +266,14 @@ def test_it_needs_no_heap_and_suits_cpp(tmp_path):
     needed = run("nm", "--undefined-only", "--format=just-symbols", "ni1000.o", folder=tmp_path)
     assert set(needed.stdout.split()) <= {"memcpy", "memset"}
     run("c++", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-xc++", "ni1000.h", folder=tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore::ni1000.golden.DataWarning")
+@pytest.mark.parametrize("flags", [[], ["-O3", "-ffast-math", "-march=native"]])
+@pytest.mark.parametrize("kind", ["cityblock", "knn"])
+def test_missing_values_and_categories_are_exact(host, rng, flags, kind):
+    x, y = models.gappy_table(rng)
+    model = train(x, y, kind=kind)
+    x.loc[:9, "colour"], x.loc[10:19, "doors"] = "blue", "NA"
+    rows = [*map(cells, x.to_numpy()), cells([np.inf, "red", "2", "a"])]
+    assert host(model, *flags)(*rows) == [*model.encode(x).tolist(), "ARGUMENT"]

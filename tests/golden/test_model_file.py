@@ -86,7 +86,7 @@ def rewrite(path, **changes):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2, "weights": None}, "version 2, newer than the 1"),
+        ({"version": 3, "weights": None}, "version 3, newer than the 2"),
         ({"version": 0}, "damaged: its version is 0"),
         ({"version": "one"}, "damaged: 'version' has type"),
         ({"kind": "forest"}, "kind 'forest'"),

@@ -1,13 +1,16 @@
 """Choosing a front end's offsets, scales, compression and mixtures from the training samples."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ni1000.golden.front_end import mixtures
+from ni1000.golden.front_end.coding import NUMBER, Coding
 from ni1000.golden.front_end.encoding import MAX_SQUEEZE, FrontEnd, compress
 from ni1000.golden.front_end.mixtures import Mixtures
 from ni1000.golden.train.examples import Examples, Mask
+from ni1000.golden.train.front_end.outliers import tamed, wild_images
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.spec.shape import Shape
@@ -20,6 +23,8 @@ HEAVY_SPREADS = 6
 LINEAR_SPREADS = 2  # how far from its median such a column stays uncompressed
 GENTLE_SPREADS = 16  # the same, for a table whose classes depend on sums of large values
 CLASS_TAIL = 0.01  # the largest share of any class that is clipped, at either end of a column
+CATEGORY_SIGMAS = 1.5  # a category is worth at most this many standard deviations
+SIZED_SAMPLES = 2000
 SIZES = (1, 2, 1, 4)  # the mixtures take these numbers of terms in turn
 MIXTURE_SIGMAS = 3  # the largest input stands for this many standard deviations of a mixture
 
@@ -31,16 +36,41 @@ def fit_front_ends(
 
     ``learns`` is for a model that goes on learning in the core. It gets only the usual one.
     """
-    values, truth = examples.values[: examples.given], examples.truth[: examples.given]
-    sample_shape, bits = examples.sample_shape, shape.bits
+    rows, bits = np.arange(len(held)) < examples.given, shape.bits
+    # Fit to the samples that the final model learns from. An MLP's hold-out is not among them.
+    rows = rows if examples.is_table or learns else ~held
     if not examples.is_table:
-        # Fit to the samples that the final model learns from. An MLP's hold-out is not among them.
-        values = values if learns else examples.values[~held]
-        return [_standardise(values, examples.features, sample_shape, bits, learns)]
-    found = [fit_table(values, truth, sample_shape, bits, learns)]
-    if found[0].squeeze.any() and not learns:
-        found.append(fit_table(values, truth, sample_shape, bits, learns, GENTLE_SPREADS))
-    return [widen(each, values, truth, shape.inputs, bits, rng) for each in found]
+        rows &= ~wild_images(examples.samples, examples.truth)
+    values, truth = examples.values[rows], examples.truth[rows]
+    if examples.is_table:
+        values = tamed(values, truth)
+        found = [fit_table(values, truth, values.shape[1:], bits, learns)]
+        if found[0].squeeze.any() and not learns:
+            found.append(fit_table(values, truth, values.shape[1:], bits, learns, GENTLE_SPREADS))
+        found = [_with_even_categories(each, examples.coding, bits) for each in found]
+        found = [widen(each, values, truth, shape.inputs, bits, rng) for each in found]
+    else:
+        found = [_standardise(values, examples.features, examples.sample_shape, bits, learns)]
+    given: dict[str, Any] = {"sample_shape": examples.sample_shape, "coding": examples.coding}
+    return [replace(each, least_size=_least_size(each, values), **given) for each in found]
+
+
+def _with_even_categories(front_end: FrontEnd, coding: Coding, bits: int) -> FrontEnd:
+    """Cap the step from 0 to 1 of a category, or a rare one would outweigh any measurement."""
+    if not coding.categories:
+        return front_end
+    most = CATEGORY_SIGMAS * largest_value(bits) / CLIP_SIGMAS
+    is_category = coding.sources[:, 1] != NUMBER
+    return replace(
+        front_end, scale=np.where(is_category, front_end.scale.clip(max=most), front_end.scale)
+    )
+
+
+def _least_size(front_end: FrontEnd, values: Floats) -> float:
+    """A size, as ``Strangeness`` measures it, that is well below that of nearly every sample."""
+    some = values[:: 1 + len(values) // SIZED_SAMPLES]
+    sizes = np.abs(front_end.scaled(some) - front_end.origin)[:, front_end.scale != 0].mean(axis=1)
+    return float(np.quantile(sizes, 0.01)) / 4
 
 
 def fit_table(

@@ -19,6 +19,7 @@ from ni1000.spec.kinds import Kind
 from ni1000.spec.shape import Shape
 
 Limits = dict[str, tuple[int, int]]  # each option's lowest and highest value
+FLAG = (0, 1)  # in place of those, for an option that is true or false
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,19 @@
 """The trainer of RCE, PRCE and nearest neighbour models."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ni1000.golden.defaults import default_neurons
-from ni1000.golden.heads import learning, prototypes
+from ni1000.golden.front_end.encoding import FrontEnd
+from ni1000.golden.heads import learning
 from ni1000.golden.layers.distance import city_block
-from ni1000.golden.train.examples import Examples, Vectors
+from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.fitting import fit_front_ends
-from ni1000.golden.train.heads import Fitted, Limits, Options, score
+from ni1000.golden.train.heads import FLAG, Fitted, Limits, Options, score
 from ni1000.golden.train.heads.condense import condense
+from ni1000.golden.train.heads.reach import best_reach, room
 from ni1000.golden.train.progress import Progress
 from ni1000.spec.errors import InputError
 from ni1000.spec.families.prototypes import PrototypeImage
@@ -20,15 +23,24 @@ from ni1000.spec.shape import MAX_NEIGHBOURS, MAX_NEURONS, Shape
 RADIUS_PAIRS = 4096
 RADIUS_QUANTILE = 0.9
 LEARNING_BLOCK = 2048
-# A PRCE kernel falls to zero at its reach. These are tried, in units of the largest radius.
-REACHES = 2 ** np.arange(-2, 3.1, 0.25)
-REACH_DISTANCES = 1 << 22  # the hold-out is thinned to about this many distances
+# PRCE tries these shares of the usual scale in turn. Each leaves more room around the samples.
+ZOOMS = (1, 0.75, 0.55, 0.4)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model that has not learned the hold-out, with its front end and what that makes."""
+
+    front_end: FrontEnd
+    vectors: Vectors
+    image: PrototypeImage
+    reach: float
 
 
 def limits(kind: Kind, width: int, bits: int) -> Limits:
     radii = learning.DEFAULT_MIN_RADIUS, Shape(bits, width, 0, 1, kind, 1).radius_limit
-    votes = {"neighbours": (1, MAX_NEIGHBOURS)} if kind is Kind.KNN else {}
-    return {"neurons": (1, MAX_NEURONS), "max_radius": radii, **votes}
+    own = {"neighbours": (1, MAX_NEIGHBOURS), "store_all": FLAG} if kind is Kind.KNN else {}
+    return {"neurons": (1, MAX_NEURONS), "max_radius": radii, **own}
 
 
 def shape(examples: Examples, options: Options) -> Shape:
@@ -38,6 +50,8 @@ def shape(examples: Examples, options: Options) -> Shape:
         raise InputError(f"neurons is {neurons}, but each of {classes} classes needs one")
     if (neighbours := options.own.get("neighbours", 1)) > neurons:
         raise InputError(f"neighbours is {neighbours}, but there are only {neurons} neurons")
+    if options.own.get("store_all"):
+        learning.check_can_store_all(options.kind, options.own.get("max_radius"))
     return Shape(options.bits, inputs, neurons, classes, options.kind, neighbours)
 
 
@@ -46,19 +60,45 @@ def fit(examples: Examples, shape: Shape, options: Options, step: Progress) -> F
     rng = np.random.default_rng(options.seed)
     (held,) = examples.hold_outs(rng)
     (front_end,) = fit_front_ends(examples, held, shape, rng, learns=True)
-    vectors = Vectors(front_end.quantise(examples.values, shape.bits), examples.truth)
-    given, training, hold_out = vectors[: examples.given], vectors[~held], vectors[held]
 
-    radius = options.own.get("max_radius") or typical_radius(shape, given, rng)
-    blank = learning.blank_image(replace(shape, neurons=0), learning.DEFAULT_MIN_RADIUS, radius)
-    image = trial = fit_prototypes(blank, shape.neurons, training, rng, step)
-    if shape.kind is Kind.PRCE and len(hold_out):
-        reach = best_reach(trial, hold_out)
-        blank = learning.with_reach(blank, reach)
-        image = trial = learning.with_reach(trial, reach)
-    if len(training) < len(given):
-        image = fit_prototypes(blank, shape.neurons, given, rng, step)
-    return Fitted(front_end, image, score(trial, hold_out), {"max_radius": radius})
+    def attempt(front_end: FrontEnd) -> Trial:
+        vectors = Vectors(front_end.quantise(examples.values, shape.bits), examples.truth)
+        given = vectors[: examples.given]
+        radius = options.own.get("max_radius") or typical_radius(shape, given, rng)
+        image = fit_prototypes(shape, radius, vectors[~held], rng, step)
+        return Trial(front_end, vectors, image, radius)
+
+    if shape.kind is Kind.PRCE:
+        # A radius from the user is in the inputs' units, so those must not change.
+        zooms = ZOOMS[:1] if "max_radius" in options.own else ZOOMS
+        trial = choose_reach((attempt(zoomed(front_end, zoom)) for zoom in zooms), held)
+    else:
+        trial = attempt(front_end)
+    image, given = trial.image, trial.vectors[: examples.given]
+    if held[: examples.given].any():
+        image = fit_prototypes(shape, image.max_radius, given, rng, step)
+    if shape.kind is Kind.PRCE:
+        image = learning.with_reach(image, min(trial.reach, room(image)))
+    if options.own.get("store_all"):
+        image = learning.storing_all(image)
+    hold_out = score(trial.image, trial.vectors[held])
+    return Fitted(trial.front_end, image, hold_out, {"max_radius": image.max_radius})
+
+
+def zoomed(front_end: FrontEnd, zoom: float) -> FrontEnd:
+    return replace(front_end, scale=front_end.scale * zoom, least_size=front_end.least_size * zoom)
+
+
+def choose_reach(trials: Iterable[Trial], held: Mask) -> Trial:
+    """The most accurate trial, with its reach. It stops at one that has all the room it needs."""
+    found = []
+    for trial in trials:
+        reach, right, most = best_reach(trial.image, trial.vectors[held])
+        image = learning.with_reach(trial.image, reach)
+        found.append((right, replace(trial, image=image, reach=reach)))
+        if right == most:
+            break
+    return max(reversed(found), key=lambda pair: pair[0])[1]
 
 
 def typical_radius(shape: Shape, vectors: Vectors, rng: np.random.Generator) -> int:
@@ -78,9 +118,11 @@ def typical_radius(shape: Shape, vectors: Vectors, rng: np.random.Generator) -> 
 
 
 def fit_prototypes(
-    blank: PrototypeImage, size: int, training: Vectors, rng: np.random.Generator, step: Progress
+    shape: Shape, radius: int, training: Vectors, rng: np.random.Generator, step: Progress
 ) -> PrototypeImage:
-    """At most ``size`` prototypes, with their radii and counts."""
+    """At most ``shape.neurons`` prototypes, with their radii, up to ``radius``, and counts."""
+    size = shape.neurons
+    blank = learning.blank_image(replace(shape, neurons=0), learning.DEFAULT_MIN_RADIUS, radius)
     image = None if blank.kind is Kind.KNN else _grow(blank, size, training, rng, step)
     if image is None:
         chosen = condense(training, size, blank.bits, rng, step)
@@ -99,18 +141,6 @@ def fit_prototypes(
     step("counting")
     # A condensed prototype may fire for no vector. With a count of 0, PRCE would ignore it.
     return replace(image, count=np.maximum(image.count, 1))
-
-
-def best_reach(image: PrototypeImage, hold_out: Vectors) -> float:
-    """The kernels' reach that is most accurate on the hold-out. Of ties, it is the middle one."""
-    hold_out = hold_out[:: max(1, len(hold_out) * len(image.label) // REACH_DISTANCES)]
-    distance, reaches = city_block(hold_out.x, image.weights), REACHES * image.max_radius
-    right = []
-    for reach in reaches:
-        scores = prototypes.densities(learning.with_reach(image, reach), distance)
-        right.append(np.sum(scores.any(axis=1) & (scores.argmax(axis=1) == hold_out.truth)))
-    best = reaches[np.array(right) == max(right)]
-    return float(best[len(best) // 2])
 
 
 def _grow(

@@ -113,7 +113,7 @@ def test_every_class_is_held_out_unless_it_has_one_sample(rng):
 @pytest.mark.parametrize(
     ("samples", "labels", "options", "message"),
     [
-        (np.eye(4), [0, 0, 0, 0], {}, "number of classes is 1"),
+        (np.eye(4), [0, 0, 0, 0], {}, "one class.*--label"),
         (np.eye(4), [0, 1, 2, 3], {}, "only one sample"),
         (np.ones((4, 2)), [0, 0, 1, 1], {}, "all the same"),
         (np.eye(4), [0, 0, 1, 1], {"features": "gradient"}, "need grey images"),

@@ -1,0 +1,37 @@
+"""Warnings about a model that has trained, but is unlikely to be what the user wants."""
+
+import math
+
+import numpy as np
+
+from ni1000.golden.metrics import Evaluation
+from ni1000.golden.notes import note
+from ni1000.golden.train.examples import Examples
+
+ENOUGH_HELD = 5
+LUCK = 2  # standard errors by which a hold-out must beat guessing
+LABEL_ADVICE = "check that the labels are the right column (--label)"
+
+
+def note_doubts(examples: Examples, hold_out: Evaluation | None) -> None:
+    if len(examples.class_names) == 1:
+        name = examples.class_names[0][:60]
+        note(f"every sample is of one class, {name!r}: unless you mean that, {LABEL_ADVICE}")
+        return
+    if hold_out is None or hold_out.samples < ENOUGH_HELD:
+        return
+    # Without validation data, the hold-out has the classes in the same shares as all the samples.
+    truth = examples.truth[examples.given if examples.given < len(examples.truth) else 0 :]
+    guess = np.bincount(truth).max() / len(truth)
+    luck = LUCK * math.sqrt(guess * (1 - guess) / hold_out.samples)
+    if hold_out.accuracy < min(guess + luck, 1):
+        note(
+            f"the hold-out scores {hold_out.accuracy:.1%} on {hold_out.samples:,} samples, which "
+            "is no better than guessing, within chance: the commonest class alone scores "
+            f"{guess:.1%}; {LABEL_ADVICE}"
+        )
+    if hold_out.rejected > 0.5:
+        note(
+            f"the model would reject most samples, as it does {hold_out.rejected:.1%} of the "
+            "hold-out; it still gives their best class"
+        )
