@@ -1,7 +1,7 @@
 """Accuracy on tables with default options, beside a scaled MLP in floating point.
 
 With no argument, on scikit-learn's bundled tables and on generated faults. Otherwise on the
-data files that are named.
+data files that are named, which may have missing values and categories.
 """
 
 import argparse
@@ -11,18 +11,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn import datasets
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
 from sklearn.metrics import recall_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from ni1000.data.dataset import read_labelled
+from ni1000.data.dataset import read_dataset
+from ni1000.data.reading import Reading
 from ni1000.estimators import CityBlockClassifier
+from ni1000.golden import DataWarning
 from ni1000.golden.defaults import DEFAULT_HIDDEN
 
 Array = NDArray[Any]
@@ -38,19 +43,29 @@ def faults(rows: int, rng: np.random.Generator) -> tuple[Array, Array]:
     return x * np.logspace(-3, 6, 10), np.array(list(FAULTS))[kind]
 
 
-def predictions(x: Array, y: Array, test: Array, seed: int) -> list[Array]:
-    """Ours, and the baseline's."""
+def predictions(x: Any, y: Array, test: Any, seed: int) -> list[Array]:
+    """Ours, and the baseline's. It fills with medians, and a missing category is a category."""
+    columns = make_column_transformer(
+        (
+            OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+            make_column_selector(dtype_include="category"),
+        ),
+        remainder=make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
+    )
     baseline = MLPClassifier((DEFAULT_HIDDEN,), max_iter=2000, random_state=seed)
-    both = CityBlockClassifier(random_state=seed), make_pipeline(StandardScaler(), baseline)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    both = CityBlockClassifier(random_state=seed), make_pipeline(columns, baseline)
+    x, test = pd.DataFrame(x), pd.DataFrame(test)
+    with warnings.catch_warnings():
+        for category in (ConvergenceWarning, DataWarning):
+            warnings.simplefilter("ignore", category)
         return [each.fit(x, y).predict(test) for each in both]
 
 
-def accuracies(x: Array, y: Array, repeats: int) -> Array:
+def accuracies(x: Any, y: Array, repeats: int) -> Array:
     folds = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=repeats, random_state=0)
-    splits = list(folds.split(x, y))
+    splits, x = list(folds.split(x, y)), pd.DataFrame(x)
     found = Parallel(-1)(
-        delayed(predictions)(x[rows], y[rows], x[held], seed)
+        delayed(predictions)(x.iloc[rows], y[rows], x.iloc[held], seed)
         for seed, (rows, held) in enumerate(splits)
     )
     right = [np.array(both) == y[held] for both, (_, held) in zip(found, splits, strict=True)]
@@ -71,9 +86,12 @@ def fault_recalls(repeats: int) -> Array:
     return np.mean(recalls, axis=0).T
 
 
-def results(files: list[Path], repeats: int) -> Iterator[tuple[str, Array]]:
+def results(files: list[Path], label: str | None, repeats: int) -> Iterator[tuple[str, Array]]:
     for path in files:
-        yield path.name, accuracies(*read_labelled(path), repeats)
+        yield (
+            path.name,
+            accuracies(*read_dataset(path, Reading(labelled=True, label=label)).pair, repeats),
+        )
     if not files:
         for name in ("wine", "breast_cancer", "digits"):
             x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
@@ -85,9 +103,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, metavar="DATA")
     parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--label", metavar="COLUMN")
     arguments = parser.parse_args()
     print(f"{'':20} ni1000  MLPClassifier")
-    for name, (ours, theirs) in results(arguments.files, arguments.repeats):
+    for name, (ours, theirs) in results(arguments.files, arguments.label, arguments.repeats):
         print(f"{name:20} {ours:6.2%}  {theirs:6.2%}", flush=True)
 
 

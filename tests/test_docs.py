@@ -71,8 +71,13 @@ def test_a_class_is_added_to_a_running_core(tmp_path):
 
 def test_the_table_in_the_page_on_data(tmp_path):
     (tmp_path / "t.csv").write_text(*examples("data", "csv"))
-    data = read_dataset(tmp_path / "t.csv", Reading(ignore=("time",)))
-    np.testing.assert_equal(data.pair, ([[1.5, 1250.5, 1], [2.25, 980, 0]], ["normal", "NA"]))
+    data = read_dataset(tmp_path / "t.csv", Reading())
+    assert data.columns.names == ("Pressure", "Flow", "Valve open", "Grade")
+    assert data.samples.fillna({0: -1}).to_numpy().tolist() == [
+        [1.5, 1250.5, 1, "A"],
+        [-1, 980, 0, "B"],
+    ]
+    assert data.labels.tolist() == ["normal", "worn"]
 
 
 def test_the_model_files_arrays_are_the_documented_ones(tmp_path, rng):

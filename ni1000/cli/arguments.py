@@ -80,6 +80,12 @@ def _train(parser: argparse.ArgumentParser) -> None:
         help="the largest radius of a prototype (default: one that takes in most of a class)",
     )
     add(
+        "--store-all",
+        action="store_true",
+        default=None,
+        help="make a knn model store every sample that it is later taught",
+    )
+    add(
         "--features",
         default="raw",
         metavar="raw|gradient|HxW",

@@ -7,35 +7,62 @@ from pathlib import Path
 
 from ni1000.data.dataset import read_dataset
 from ni1000.data.reading import Dataset, Reading
+from ni1000.golden.labels import index_labels
 from ni1000.golden.model import Model
 from ni1000.spec.errors import InputError
+from ni1000.spec.presets import PRESETS
 from ni1000.support.files import check_writable, real_path
+
+OUTPUTS = ("output", "trace", "waves", "report")  # the options that name a file to write
 
 
 def read(
-    path: Path, arguments: Namespace, like: Model | Dataset | None, labelled: bool | None
+    paths: Path | Sequence[Path],
+    arguments: Namespace,
+    like: Model | Dataset | None,
+    labelled: bool | None,
+    part: str,
 ) -> Dataset:
-    """Read a data file with the command's options, matching the columns of ``like`` if given."""
+    """Read data with the command's options, matching the columns of ``like`` if given.
+
+    It refuses an output that is one of the data's files, which a folder or a name may only imply.
+    """
     reading = Reading(
         labelled=labelled,
+        part=part,
         label=arguments.label,
         ignore=tuple(arguments.ignore),
+        keep=tuple(arguments.keep),
         header=arguments.header,
         decimal={"point": ".", "comma": ","}.get(arguments.decimal),
     )
     if isinstance(like, Model):
+        coding = like.front_end.coding
         shape, names = like.front_end.sample_shape, like.class_names
-        reading = replace(reading, sample_shape=shape, columns=like.columns, class_names=names)
+        reading = replace(reading, categorical=frozenset(coding.categories), fills=bool(coding))
     elif like is not None:
-        reading = replace(reading, sample_shape=like.samples.shape[1:], columns=like.columns)
-    return read_dataset(path, reading)
+        shape, (names, _) = like.samples.shape[1:], index_labels(like.pair[1], len(like.samples))
+        reading = replace(reading, categorical=like.categorical)
+    if like is not None:
+        reading = replace(reading, sample_shape=shape, columns=like.columns, class_names=names)
+    data = read_dataset(paths, reading)
+    check_outputs([getattr(arguments, name, None) for name in OUTPUTS], data.sources)
+    return data
 
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Refuse, before any work, an output that cannot be written or would destroy another file."""
+    if not any(outputs):
+        return
     taken = {real_path(path) for path in filter(None, inputs)}
     for path in filter(None, outputs):
         if real_path(path) in taken:
             raise InputError(f"{path} is already one of this command's files: choose another name")
         check_writable(path)
         taken.add(real_path(path))
+
+
+def preset_file(preset: str | None) -> Path | None:
+    """The TOML file that ``--preset`` names, if it names one."""
+    is_named = preset is None or preset.lower() in (*PRESETS, "fit")
+    return None if is_named else Path(preset or "")

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Sequence
 
 # These are not in ``output.Exit``, because importing that module may be what fails.
+BAD_INPUT = 2
 NOT_INSTALLED = 3
 BUG = 70  # EX_SOFTWARE in sysexits.h
 INTERRUPTED = 130
@@ -16,8 +17,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         from ni1000.cli.parser import make_parser
+        from ni1000.support.standard_output import named_standard_output
 
-        arguments = make_parser().parse_args(argv)
+        try:
+            with named_standard_output():
+                arguments = make_parser().parse_args(argv)
+        except OSError as error:  # --help could not be written
+            print(f"ni1000: error: {error.filename}: {error.strerror}", file=sys.stderr)
+            return BAD_INPUT
         from ni1000.cli.run import run  # slow to import, and --help does not need it
 
         return run(arguments)

@@ -45,21 +45,33 @@ def add_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data",
         type=Path,
+        nargs="+",
         metavar="DATA",
-        help="a CSV, TSV, .npz or IDX file, or folders of images",
+        help="tables (CSV, ARFF, .xlsx), arrays (.npz, .npy, IDX), images, or folders of those",
     )
     add_table(parser)
 
 
 def add_table(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tables", "COLUMN is a name, or a position from 1").add_argument
-    add("--label", metavar="COLUMN", help="the labels (default: the last, or the model's)")
+    add(
+        "--label",
+        metavar="COLUMN",
+        help="the labels (default: the model's, or one named class or label, or the last)",
+    )
     add(
         "--ignore",
         action="append",
         default=[],
         metavar="COLUMN",
-        help="leave this out, such as a time or an identifier; may be repeated",
+        help="leave this out; may be repeated",
+    )
+    add(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="make this a feature, though it looks like an identifier or a time; may be repeated",
     )
     add(
         "--header",

@@ -31,7 +31,7 @@ def report(results: dict[str, Any], as_json: bool) -> None:
             lines += [(title, "")] * bool(shares) + [(f"  {k}", v) for k, v in shares.items()]
         elif isinstance(value, float):
             lines.append((title, f"{value:.2%}" if name.endswith(FRACTIONS) else f"{value:.2f}"))
-        elif value is not None:
+        elif value not in (None, ()):
             lines.append((title, ", ".join(value) if isinstance(value, tuple) else str(value)))
     width = max(len(one_line(title)) for title, _ in lines)
     for title, text in lines:

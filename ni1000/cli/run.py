@@ -4,11 +4,11 @@ Any other exception is a bug, which ``main`` reports.
 """
 
 import io
-import logging
 import sys
 from argparse import Namespace
 
 from ni1000.cli.commands import COMMANDS
+from ni1000.cli.notes import printing_notes
 from ni1000.cli.output import Exit, fail
 from ni1000.cosim.errors import SimulationFailed
 from ni1000.firmware.errors import DriverError, LinkError
@@ -19,11 +19,8 @@ from ni1000.support.standard_output import named_standard_output
 def run(arguments: Namespace) -> Exit:
     if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a label's letters
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    log, handler = logging.getLogger("ni1000"), logging.StreamHandler()
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
     try:
-        with named_standard_output():
+        with printing_notes(), named_standard_output():
             status = COMMANDS[arguments.command](arguments)
     except BrokenPipeError:  # the reader, such as `head`, closed standard output
         return Exit.BROKEN_PIPE
@@ -40,6 +37,4 @@ def run(arguments: Namespace) -> Exit:
         return fail(str(error), Exit.CORE_FAILED if simulated else Exit.TOOL_FAILED)
     except (DriverError, SimulationFailed) as error:
         return fail(str(error), Exit.CORE_FAILED)
-    finally:
-        log.removeHandler(handler)
     return status

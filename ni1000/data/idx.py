@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.data.source import about, unpacked
+from ni1000.data.source import GZIP, about, unpacked
 from ni1000.spec.errors import InputError
 from ni1000.support.npz import check_size
 
@@ -20,6 +20,11 @@ _ANY_IDX = re.compile(rb"\x00\x00[\x08-\x0e][\x01-\x04]")
 
 def is_idx(contents: bytes) -> bool:
     return _ANY_IDX.match(contents) is not None
+
+
+def may_be_idx(path: Path, start: bytes) -> bool:
+    """Whether a file that begins so is IDX, or is gzipped and named as IDX files are."""
+    return is_idx(start) or (start.startswith(GZIP) and "ubyte" in path.name)
 
 
 def read_idx(path: Path, dimensions: int) -> NDArray[np.uint8]:

@@ -1,9 +1,8 @@
-"""A folder of images for each class, or one folder of images with no labels."""
+"""Image files as samples."""
 
 import logging
 import math
 import re
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -13,8 +12,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
+from ni1000.data.source import first_bytes
 from ni1000.spec.errors import InputError
 from ni1000.support.npz import check_size
 from ni1000.support.text import one_line, some
@@ -25,37 +25,23 @@ log = logging.getLogger(__name__)
 FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 ENDINGS = {end for end, name in Image.registered_extensions().items() if name in FORMATS}
 MAX_PIXELS = 64_000_000  # of one image
-SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
+_STARTS = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0")
 
 
-def find_images(folder: Path) -> list[Path]:
-    """The images below a folder, as paths from it, sorted with 2 before 10."""
-    files = [path.relative_to(folder) for path in _files(folder, ())]
-    images = sorted((path for path in files if path.suffix.lower() in ENDINGS), key=_natural)
-    if not images:
-        raise InputError(f"it is a folder with no images ({', '.join(FORMATS)})")
-    if others := sorted(map(str, set(files) - set(images))):
-        log.warning("Note: %d files are not images, so are left out: %s", len(others), some(others))
-    return images
-
-
-def folder_labels(images: list[Path]) -> list[str] | None:
-    """The name of the folder that each image is in, or None if there are no folders."""
-    depths = {len(path.parts) > 1: path for path in images}
-    if len(depths) == 2:
-        raise InputError(f"{depths[False]} is in no class's folder")
-    if False in depths:
-        return None
-    if deeper := next((path for path in images if len(path.parts) > 2), None):
-        raise InputError(f"{deeper} is in a folder within a folder: give the one with the classes")
-    if odd := next((path for path in images if re.search("[\udc80-\udcff]", path.parts[0])), None):
-        raise InputError(f"the name of the folder {odd.parts[0]!a} is not in UTF-8")
-    # macOS stores an accent as a separate character, so compose them.
-    return [unicodedata.normalize("NFC", path.parts[0]) for path in images]
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in ENDINGS or _STARTS.match(first_bytes(path)) is not None
 
 
 def read_images(folder: Path, images: list[Path], shape: tuple[int, ...] | None) -> NDArray[Any]:
-    """Grey images, from 0 to 255, resized to ``shape`` or else to the commonest size."""
+    """Images from 0 to 255, resized to ``shape`` or else to the commonest size.
+
+    They are grey, unless ``shape`` is that of a model that was trained on colour arrays.
+    """
+    is_colour = shape is not None and shape[2:] == (3,)
+    if shape is not None and len(shape) != 2 and not is_colour:
+        raise InputError(
+            "it holds images, but the model was not trained on grey images or RGB ones"
+        )
     sizes = []
     kind: np.dtype[Any] = np.dtype(np.uint8)
     for path in images:
@@ -66,32 +52,20 @@ def read_images(folder: Path, images: list[Path], shape: tuple[int, ...] | None)
     check_size(len(images) * math.prod(shape or commonest) * kind.itemsize)
     if shape is None:
         with _opened(folder, images[sizes.index(commonest)]) as image:
-            shape = _grey(image).size[::-1]  # a photograph may be stored on its side
-    height, width = shape
-    samples, resized = np.empty((len(images), height, width), kind), []
+            shape = _upright(image, False).size[::-1]  # a photograph may be stored on its side
+    height, width, *_ = shape
+    samples, resized = np.empty((len(images), *shape), kind), []
     for sample, path in zip(samples, images, strict=True):
         with _opened(folder, path) as image:
-            grey = _grey(image)
-        if grey.size != (width, height):
+            picture = _upright(image, is_colour)
+        if picture.size != (width, height):
             resized.append(str(path))
-        sample[:] = np.asarray(grey.resize((width, height), Image.Resampling.BOX))
+        pixels = np.asarray(picture.resize((width, height), Image.Resampling.BOX))
+        sample[:] = np.atleast_3d(pixels) if is_colour else pixels
     if resized:
         note = "Note: %d images are resized to %d x %d: %s"
         log.warning(note, len(resized), height, width, some(resized))
     return samples
-
-
-def _files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:  # a symbolic link to a parent folder
-        return
-    for path in folder.iterdir():
-        if not (path.name.startswith(".") or path.name.lower() in SYSTEM_FILES):
-            yield from _files(path, (*above, real)) if path.is_dir() else [path]
-
-
-def _natural(path: Path) -> list[str | int]:
-    parts = re.split("([0-9]+)", str(path))
-    return [*(int(part) if n % 2 else part for n, part in enumerate(parts)), -1, str(path)]
 
 
 @contextmanager
@@ -99,11 +73,17 @@ def _opened(folder: Path, path: Path) -> Iterator[Image.Image]:
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(folder / path, formats=FORMATS) as image,
+            # Given a name, Pillow maps an uncompressed TIFF into memory, and then fails to turn it.
+            (folder / path).open("rb") as file,
+            Image.open(file, formats=FORMATS) as image,
         ):
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(f"it has over {MAX_PIXELS:,} pixels, which is the limit")
             yield image
+    except UnidentifiedImageError as error:
+        raise InputError(
+            f"the image {one_line(str(path))} cannot be read: it is damaged or no image"
+        ) from error
     # Pillow decodes lazily, in the caller's block, and raises many types for a damaged file.
     except Exception as error:
         raise InputError(f"the image {one_line(str(path))} cannot be read: {error}") from error
@@ -114,8 +94,8 @@ def _is_deep(image: Image.Image) -> bool:
     return image.mode.startswith("I")
 
 
-def _grey(image: Image.Image) -> Image.Image:
-    """The image in grey, turned upright by its EXIF tag, with transparent parts white."""
+def _upright(image: Image.Image, is_colour: bool) -> Image.Image:
+    """The image in grey or RGB, turned upright by its EXIF tag, with transparent parts white."""
     if image.format in ("GIF", "TIFF") and getattr(image, "is_animated", False):
         raise InputError("it holds several pictures: save each in a file of its own")
     image = ImageOps.exif_transpose(image)
@@ -126,4 +106,4 @@ def _grey(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
-    return image.convert("L")
+    return image.convert("RGB" if is_colour else "L")

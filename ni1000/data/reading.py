@@ -1,6 +1,7 @@
-"""The options for reading a data file, and the result."""
+"""The options for reading data, and the result."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,25 +12,31 @@ from ni1000.golden.front_end.columns import Columns
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     labelled: bool | None = None  # True needs labels, False ignores them, None takes any
+    part: str = "train"  # which to take of an archive that has x_train, x_test and so on
     # What the model expects. These keep their defaults for training data.
     sample_shape: tuple[int, ...] | None = None
     columns: Columns = field(default_factory=Columns)
     class_names: tuple[str, ...] = ()
+    categorical: frozenset[int] = frozenset()  # the places of those among its columns
+    fills: bool = True  # whether it takes missing values
     # The user's options for a table. None means that it is detected from the file.
     label: str | None = None
     ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
     header: bool | None = None
     decimal: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    samples: NDArray[Any]
+    samples: Any  # an array; or a data frame with no names, for a table that has categories
     labels: NDArray[Any] | None
     columns: Columns = field(default_factory=Columns)
-    files: tuple[str, ...] = ()  # of the samples from a folder
+    categorical: frozenset[int] = frozenset()
+    files: tuple[str, ...] = ()  # of each sample, if they are images or from several files
+    sources: tuple[Path, ...] = ()  # every file that belongs to the data
 
     @property
-    def pair(self) -> tuple[NDArray[Any], NDArray[Any]]:
+    def pair(self) -> tuple[Any, NDArray[Any]]:
         assert self.labels is not None
         return self.samples, self.labels

@@ -23,6 +23,14 @@ def about(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
+def first_bytes(path: Path) -> bytes:
+    """The start of a file as it is stored. Nothing for a pipe, which can be read only once."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(512)
+
+
 def unpacked(path: Path) -> bytes:
     """The contents of a plain or gzipped file, or of a pipe."""
     check_size(path.stat().st_size)

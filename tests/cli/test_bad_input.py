@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from ni1000.golden import blank_model, save_model
 
@@ -17,7 +18,7 @@ def files(model):
     Path("table.csv").write_text("a,b\n1,2\n")
     Path("long-s.csv").write_text("a;b\n1,5;x\nfal\u017fe;y\n2;x\n", "utf-8")
     Path("vast-idx").write_bytes(bytes([0, 0, 8, 4, 0, 0, 0, 0]) + b"\xff" * 12)
-    Path("book.xlsx").touch()
+    Path("book.xlsx").write_bytes(b"PK\x03\x04")
     Path("narrow.toml").write_text("inputs = 5\n")
     Path("deep.toml").write_text("lanes = " + "[" * 5000)
     Path("vast.toml").write_text("lanes = 0x" + "f" * 5000)
@@ -34,6 +35,7 @@ def files(model):
     np.savez("latin.npz", x=data["x"], y=[b"\xe9"] * 8)
     np.savez("no-text.npz", x=data["x"], y=np.full(8, 0x110000, np.uint32).view("U1"))
     save_model(blank_model(6, model.class_names), "rce.npz")
+    Image.new("L", (2, 2)).save("grey.png")
     np.save("plain.npy", data["x"])
     return {path: path.read_bytes() for path in Path().iterdir()}
 
@@ -56,9 +58,9 @@ CASES = [
         for files, message in FOR_EVERY_READER
     ),
     ("eval m.npz table.csv", "it has 2 columns, but the model takes 6"),
-    ("eval m.npz plain.npy", "no table at all"),
-    ("eval m.npz book.xlsx", "save its sheet as CSV"),
-    ("eval m.npz .", "not trained on grey images"),
+    ("eval m.npz plain.npy", "a NumPy .npy file, with no labels"),
+    ("eval m.npz book.xlsx", "book.xlsx: it is a damaged .xlsx workbook"),
+    ("eval m.npz grey.png", "not trained on grey images"),
     ("train d.npz -o new --label y", "has no columns for --label"),
     ("train d.npz -o new --inputs 5", "inputs is 5, but must be from 6 to 128"),
     ("train d.npz -o new --validation wide.npz", "validation data: each sample has 7 values"),
@@ -92,7 +94,7 @@ CASES = [
     ("paper --data . -o d.npz", "d.npz: Not a directory"),
     ("paper --data . -o new --jobs 0", "at least 1"),
     ("paper --data . -o new --jobs 2 --cluster tcp://127.0.0.1:1", "not allowed with"),
-    ("train holes.npz -o new", "index [3, 0] of the samples is nan"),
+    ("predict m.npz holes.npz", "index [3, 0] of the samples is nan"),
     ("train d.npz -o d.npz", "already one of this command's files"),
     ("train d.npz -o folder/", "not the name of a file"),
     ("train d.npz -o .", "Is a directory"),

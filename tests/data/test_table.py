@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ni1000.data.dataset import read_dataset
 from ni1000.data.reading import Reading
 from ni1000.golden.front_end.columns import Columns
 
@@ -17,6 +16,7 @@ VALUES = [[1.5, -20, 1250.25], [0.25, 3, 4], [7, 0.008, 9], [2, 0, 1]]
 LABELS = ["NA", "ok", "NA", "ok"]
 COLUMNS = Columns(names=("Volts", "temp C", "load"), label="state")
 MODEL = Reading(sample_shape=(3,), columns=COLUMNS, class_names=("NA", "ok"))
+UNFILLED = {"fills": False}  # as for a model of format version 1
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
@@ -26,16 +26,6 @@ def each_line(change, text=CLEAN):
 
 def reordered(*order, text=CLEAN):
     return each_line(lambda line: ",".join(line.split(",")[n] for n in order), text)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(contents, reading=Reading(labelled=True), **options):  # noqa: B008
-        path = tmp_path / "t.csv"
-        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
-        return read_dataset(path, replace(reading, **options))
-
-    return read
 
 
 SAVED = {
@@ -72,7 +62,8 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_as_people_save_it(read, name, reading):
     data = read(SAVED[name], reading)
-    assert (data.samples.tolist(), data.labels.tolist(), data.columns) == (VALUES, LABELS, COLUMNS)
+    assert (data.samples.tolist(), data.labels.tolist()) == (VALUES, LABELS)
+    assert (data.columns.names, data.columns.label) == (COLUMNS.names, COLUMNS.label)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +73,7 @@ def test_as_people_save_it(read, name, reading):
 def test_with_no_header(read, text):
     data = read(text)
     assert (data.samples.tolist(), data.labels.tolist()) == (VALUES, LABELS)
-    assert data.columns == Columns()
+    assert data.columns == Columns(decimal=".")
 
 
 def test_what_is_left_out_is_noted(read, caplog):
@@ -94,7 +85,7 @@ def test_what_is_left_out_is_noted(read, caplog):
 def test_the_label_by_name_or_position(read, label):
     data = read(reordered(3, 0, 1, 2), label=label)
     assert (data.samples.tolist(), data.labels.tolist()) == (VALUES, LABELS)
-    assert data.columns == replace(COLUMNS, label_place=0)
+    assert data.columns == replace(COLUMNS, label_place=0, decimal=".")
 
 
 def test_a_model_remembers_where_its_labels_were(read):
@@ -160,7 +151,7 @@ def test_labels_stay_text(read, labels, expected):
 
 def test_labels_that_are_spelled_alike_are_noted(read, caplog):
     read("x,y\n1,a\n2,A\n3,ok\n4,OK\n5,ok.\n")
-    assert caplog.messages[0].endswith("spelled alike: 'OK', 'ok', 'ok.'")
+    assert caplog.messages[-1].endswith("spelled alike: 'OK', 'ok', 'ok.'")
 
 
 def test_names_that_are_numbers(read):
@@ -209,12 +200,12 @@ def test_every_float_comes_back_exactly(read, rng):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (CLEAN.replace(",3,", ",,"), {}, r"row 3, column 2 \('temp C'\) is empty"),
-        ("T\n\n" + CLEAN.replace("\n7,", "\n\nn/a,"), {}, r"row 7, column 1 .* 'n/a', not a num"),
-        (CLEAN.replace(",9,", ",nan,"), {}, r"row 4, column 3 .* 'nan', not a number"),
+        (CLEAN.replace(",3,", ",,"), UNFILLED, r"row 3, column 2 \('temp C'\) is empty"),
+        ("T\n\n" + CLEAN.replace("\n7,", "\n\nnil,"), {}, r"row 7, column 1 .* 'nil', not a num"),
+        (CLEAN.replace(",9,", ",nan,"), UNFILLED, r"row 4, column 3 .* 'nan', not a number"),
         (CLEAN.replace(",9,", ",1e200,"), {}, "past the limit of 1e"),
         (CLEAN.replace("4,ok", "4,"), {}, r"row 3, column 4 \('state'\) has no label"),
-        (CLEAN.replace("3,4,ok", "3"), {}, "row 3, column 3 .* is empty"),
+        (CLEAN.replace("3,4,ok", "3"), {}, "row 3 has 2 cells"),
         (CLEAN.replace("0.25,3", "0,25,3"), {}, "row 3 has 'ok' in column 5"),
         (CLEAN + "1,2,3,ok\n" * 1000 + "1,2,3,4,5,6,ok\n", {}, "row 1006 has 7 cells"),
         (CLEAN.replace("4,ok", '4,"ok'), {}, "quotation mark in row 3 is never closed"),
@@ -223,16 +214,16 @@ def test_every_float_comes_back_exactly(read, rng):
         ("x,y,w\n1,0,7\n2,0,7\n1,7\n", {"ignore": ("w",)}, "row 4 has 2 cells"),
         ("x\n1,5\n3,5\n", {}, "row 1 has 1 cells"),
         ("a,b,y\n" + ROWS, {"header": True}, "row 1 has 3 cells"),
-        ("?,a\n1.5,a\n2.5,b\n", {}, r"row 1, column 1 holds '\?'"),
-        (",,a\n1.5,2.5,a\n", {}, "row 1, column 1 is empty"),
+        ("?,a\n1.5,a\n2.5,b\n", UNFILLED, r"row 1, column 1 holds '\?'"),
+        (",,a\n1.5,2.5,a\n", UNFILLED, "row 1, column 1 is empty"),
         ("400,450,500,state\n" + ROWS * 2 + "1,1,1,rare\n", {}, "row 1 may be a header"),
         ("1,2,3,4\n" + "0.5,1,2,0\n" * 3, {}, "row 1 counts up"),
         (EUROPEAN.replace("0,25;3", "0.25;3"), {}, "row 3, column 1 .* decimal mark is ','"),
         ("a\tb\ty\n1,250\t3\tp\n", {}, "'1,250' may hold .* --decimal"),
         ("a;b;y\n1.250;3;p\n", {}, "'1.250' may hold .* --decimal"),
-        (reordered(3, 0, 1, 2), {}, "row 2, column 1 .* --label or --ignore"),
+        (reordered(3, 0, 1, 2, text=CLEAN + ROWS), {}, "--label state"),
         ("400,450,500,state\n" + ROWS, {}, "row 1 may be a header.* --no-header"),
-        (ROWS.replace("-20", "?"), {}, r"row 1 may be a header, as column 2 holds '\?'"),
+        (ROWS.replace("-20", "t"), {}, "row 1 may be a header, as column 2 holds 't'"),
         (ROWS.replace("1.5,-20,", ""), {}, "row 1 has 2 cells, but the rows below it have 4"),
         ("a,b,y\n" + ROWS, {}, "row 1 has 3 cells, but the rows below it have 4"),
         (CLEAN.replace("load", "Volts"), {}, "columns 1 and 3 are both named 'Volts'"),
@@ -246,7 +237,7 @@ def test_every_float_comes_back_exactly(read, rng):
         (reordered(0, 1, 2), vars(MODEL) | {"labelled": True}, "name one with --label"),
         (CLEAN.replace("ok", "öl").encode("cp1252"), {}, "line 3 is not in UTF-8"),
         (CLEAN.encode("utf-16"), {}, "UTF-16"),
-        ("a,b\n", {}, "no rows of numbers"),
+        ("a,b\n", {}, "no samples"),
         ("\n \n", {}, "it is empty"),
         ("1\n2\n", {}, "no column of numbers beside the labels"),
     ],
@@ -260,7 +251,7 @@ def test_the_cause_is_named(read, text, options, message):
 @pytest.mark.parametrize("row", range(1, 9))
 def test_rows_are_counted_and_checked_across_blocks(read, monkeypatch, row):
     monkeypatch.setattr("ni1000.data.table.cells.BLOCK_CELLS", 9)
-    monkeypatch.setattr("ni1000.data.table.head.HEAD_ROWS", 2)
+    monkeypatch.setattr("ni1000.data.table.records.HEAD_ROWS", 2)
     lines = ["a,y", *(f"{n},p" for n in range(9))]
     assert read("\n\n\n\n".join(["\n".join(lines[:2]), *lines[2:]])).samples.ravel().tolist() == [
         *range(9)

@@ -3,9 +3,8 @@
 import logging
 from argparse import Namespace
 from dataclasses import asdict, replace
-from pathlib import Path
 
-from ni1000.cli.files import check_outputs
+from ni1000.cli.files import check_outputs, preset_file
 from ni1000.cli.output import Exit, report
 from ni1000.flow.families import BOARDS
 from ni1000.flow.targets import choose_device, default_core
@@ -32,7 +31,7 @@ def run_verilog(arguments: Namespace) -> Exit:
         window=arguments.window,
         model=model,
         active_low_reset=arguments.active_low_reset,
-        check=lambda paths: check_outputs(paths, [arguments.model, Path(arguments.preset)]),
+        check=lambda paths: check_outputs(paths, [arguments.model, preset_file(arguments.preset)]),
     )
     files = tuple(path.name for path in paths)
     report({"verilog": str(paths[0]), "files": files, **asdict(config)}, arguments.json)

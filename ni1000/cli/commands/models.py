@@ -3,7 +3,7 @@
 import logging
 import sys
 from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
@@ -29,16 +29,17 @@ MOST_CLIPPED = 3
 def run_train(arguments: Namespace) -> Exit:
     from ni1000.golden.train.training import kinds_taking, train_and_score
 
-    check_outputs([arguments.output], [arguments.data, arguments.validation])
+    check_outputs([arguments.output], [*arguments.data, arguments.validation])
     options = {
         name: value
         for name, value in vars(arguments).items()
         if name in ("kind", "features", "augment", "bits", "seed") or kinds_taking(name)
     }
-    data = read(arguments.data, arguments, None, labelled=True)
-    validation = arguments.validation and read(arguments.validation, arguments, data, True).pair
-    model, fitted = train_and_score(*data.pair, validation, progress=True, **options)
-    model, hold_out = replace(model, columns=data.columns), fitted.hold_out
+    data, validation = read(arguments.data, arguments, None, True, "train"), None
+    if arguments.validation:
+        validation = read(arguments.validation, arguments, data, True, "validation").pair
+    model, fitted = train_and_score(*data.pair, validation, True, data.columns, **options)
+    hold_out = fitted.hold_out
     save_model(model, arguments.output)
     shape = model.image.shape
     if reason := explain_misfit(PRESETS[DEFAULT_PRESET], shape):
@@ -48,6 +49,7 @@ def run_train(arguments: Namespace) -> Exit:
         "kind": model.kind,
         "samples": len(data.samples),
         "label_column": data.columns.label or None,
+        "left_out": tuple(filter(None, data.columns.left_out.values())),
         "feature_count": model.front_end.width,
         **{size: getattr(shape, size) for size in ("bits", "inputs", "neurons", "classes")},
         "ensemble": None,  # the trainer's choices fill in the keys that are None here
@@ -72,7 +74,7 @@ def run_threshold(arguments: Namespace) -> Exit:
     with about(arguments.model):
         mlp_of(model.image)
     if arguments.data:
-        data = read(arguments.data, arguments, model, labelled=arguments.reject is None)
+        data = read(arguments.data, arguments, model, arguments.reject is None, "train")
         with about(arguments.data):
             threshold = choose_threshold(model, data.samples, data.labels, arguments.reject)
     save_model(model.with_threshold(threshold), arguments.output)
@@ -83,8 +85,8 @@ def run_threshold(arguments: Namespace) -> Exit:
 
 def run_eval(arguments: Namespace) -> Exit:
     model = load_model(arguments.model)
-    samples, labels = read(arguments.data, arguments, model, labelled=True).pair
-    with about(arguments.data):
+    samples, labels = read(arguments.data, arguments, model, True, "test").pair
+    with about(arguments.data[0]):
         answers, truth = model.classify(samples), true_classes(model, labels, len(samples))
     results = asdict(measure(answers.classes, answers.verdicts, truth))
     if unknown := results.pop("unknown_labels"):
@@ -100,17 +102,17 @@ def run_eval(arguments: Namespace) -> Exit:
 
 
 def run_predict(arguments: Namespace) -> Exit:
-    check_outputs([arguments.output], [arguments.model, arguments.data])
+    check_outputs([arguments.output], [arguments.model, *arguments.data])
     if arguments.baud is not None and arguments.port is None:
         raise InputError("--baud is the speed of a serial line, so it needs --port")
     model = load_model(arguments.model)
-    data = read(arguments.data, arguments, model, labelled=False)
+    data = read(arguments.data, arguments, model, False, "test")
     samples = data.samples
     if arguments.port is None:
-        with about(arguments.data):
+        with about(arguments.data[0]):
             answers = model.classify(samples)
     else:
-        with about(arguments.data):
+        with about(arguments.data[0]):
             model.encode(samples)  # refuses bad data before the port is opened
         answers = classify_on_board(model, samples, arguments.port, arguments.baud or DEFAULT_BAUD)
     if arguments.output:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ni1000.cli.files import check_outputs, read
+from ni1000.cli.files import check_outputs, preset_file, read
 from ni1000.cli.output import Exit, report
 from ni1000.data.source import about
 from ni1000.golden.kinds import prototypes_of
@@ -40,13 +40,14 @@ def run_cosim(arguments: Namespace) -> Exit:
 
     if arguments.output and not arguments.learn:
         raise InputError("--output saves what the core has learned, so it needs --learn")
-    inputs = [arguments.model, arguments.data, arguments.learn, arguments.verilog]
+    inputs = [arguments.model, *arguments.data, arguments.learn, arguments.verilog]
+    inputs.append(preset_file(arguments.preset))
     check_outputs([arguments.output, arguments.trace, arguments.waves, arguments.report], inputs)
     model = load_model(arguments.model)
-    data = read(arguments.data, arguments, model, labelled=None)
+    data = read(arguments.data, arguments, model, None, "test")
     samples = data.samples[: arguments.limit]
     to_learn, taught = _read_to_learn(arguments, model) if arguments.learn else (None, model)
-    with about(arguments.data):
+    with about(arguments.data[0]):
         x, truth = model.encode(samples), None
         if data.labels is not None:
             truth = true_classes(taught, data.labels, len(data.samples))[: len(x)]
@@ -74,7 +75,7 @@ def run_cosim(arguments: Namespace) -> Exit:
 
         setting = {
             "Model": arguments.model,
-            "Data": arguments.data,
+            "Data": ", ".join(map(str, arguments.data)),
             "Core": arguments.verilog or preset,
             "Simulator": arguments.sim,
             "Stalls": f"{arguments.stall:.0%} of cycles",
@@ -90,7 +91,7 @@ def _read_to_learn(arguments: Namespace, model: Model) -> tuple["ToLearn", Model
 
     with about(arguments.model):
         prototypes_of(model.image)
-    lessons = read(arguments.learn, arguments, model, labelled=True)
+    lessons = read(arguments.learn, arguments, model, True, "train")
     samples, labels = (array[: arguments.limit] for array in lessons.pair)
     with about(arguments.learn):
         return ToLearn(samples, labels), model.learn(samples, labels)[0]

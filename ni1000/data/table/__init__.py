@@ -1,5 +1,10 @@
-"""Reading CSV and TSV files, with their delimiter, header and decimal mark detected."""
+"""Reading tables: CSV and its relatives, ARFF and workbooks.
 
-from ni1000.data.table.body import read_table
+``text`` makes each file text, ``head`` and ``remarks`` find the rows that are samples, and
+``sheet`` reads their cells. ``training`` chooses the columns of a new model, and ``matching`` finds
+those of an existing one. ``body`` joins the files into samples and labels.
+"""
 
-__all__ = ["read_table"]
+from ni1000.data.table.body import read_tables
+
+__all__ = ["read_tables"]

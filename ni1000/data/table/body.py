@@ -1,129 +1,131 @@
-"""From a table's cells to its samples and labels."""
+"""From the files of a table to its samples and labels."""
 
 import logging
-import re
-import unicodedata
-from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ni1000.data.reading import Dataset, Reading
-from ni1000.data.table import numbers
-from ni1000.data.table.cells import Cells, blocks
+from ni1000.data.source import about
 from ni1000.data.table.head import Head, read_head
-from ni1000.data.table.roles import Roles, assign, title_of
-from ni1000.golden.front_end.encoding import LARGEST_SAMPLE_VALUE
+from ni1000.data.table.labels import label_text, note_odd_labels, read_labels
+from ni1000.data.table.matching import match
+from ni1000.data.table.places import find_places, place_of
+from ni1000.data.table.sheet import Sheet
+from ni1000.data.table.table import Table
+from ni1000.data.table.text import read_page
+from ni1000.data.table.training import Roles, choose_roles
+from ni1000.golden.front_end.columns import find
 from ni1000.golden.labels import from_text
 from ni1000.spec.errors import InputError
-from ni1000.spec.formats import Floats, Integers
-from ni1000.spec.shape import MAX_CLASSES
 from ni1000.support.text import some
 
 log = logging.getLogger(__name__)
 
-MAX_ROWS = 10_000_000
-MAX_CELLS = 250_000_000
-FEW_CLASSES = 20
+Classes = Callable[[], list[str] | None]
 
 
-def read_table(contents: bytes, reading: Reading) -> Dataset:
-    lines = max(contents.count(b"\n"), contents.count(b"\r"))
-    if lines > MAX_ROWS:
-        raise InputError(f"it has {lines:,} lines, and the limit is {MAX_ROWS:,}")
-    text = _decode(contents)
-    head = read_head(text, reading)
-    if lines * head.span > MAX_CELLS:
-        raise InputError(f"it has {lines * head.span:,} cells, and the limit is {MAX_CELLS:,}")
-    if not head.rows:
-        raise InputError("there are no samples")
-    if head.titles:
-        log.warning("Note: skipping the title %s", some([" ".join(row) for row in head.titles]))
-    roles = assign(head, reading)
-    mark, samples, labels, rows = reading.decimal, [], [], []
-    for row_numbers, cells in blocks(text, head, roles):
-        mark = mark or numbers.choose_mark(cells[:, roles.features], head.delimiter)
-        samples.append(_values(cells, row_numbers, head, roles, mark or "."))
-        rows.append(row_numbers)
-        if roles.label is not None and reading.labelled is not False:
-            labels.append(cells[:, roles.label].copy())
-    names = None
-    if labels and roles.label is not None:
-        title = title_of(roles.label, head)
-        names = _labels(np.concatenate(labels), np.concatenate(rows), title, mark, reading)
-    return Dataset(np.concatenate(samples), names, roles.columns)
-
-
-def _decode(contents: bytes) -> str:
-    advice = "save it as CSV in UTF-8"
-    if b"\0" in contents:  # pandas would end a cell there
-        raise InputError(
-            f"it has zero bytes, so is UTF-16 or no table at all: {advice}, "
-            "or give an .npz file or a folder of images"
-        )
-    try:
-        return contents.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = contents.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not in UTF-8: {advice}") from error
-
-
-def _values(cells: Cells, rows: Integers, head: Head, roles: Roles, mark: str) -> Floats:
-    values = numbers.to_floats(cells[:, roles.features], mark)
-    bad = ~(np.abs(values) <= LARGEST_SAMPLE_VALUE)
-    for row, feature in np.argwhere(bad)[:1]:
-        place = roles.features[feature]
-        cell, where = cells[row, place].strip(), f"row {rows[row]}, {title_of(place, head)}"
-        if not cell:
-            raise InputError(f"{where} is empty")
-        if numbers.PATTERNS[mark].fullmatch(cell):
-            fault = f"past the limit of {LARGEST_SAMPLE_VALUE:g}"
-        elif numbers.is_number(cell):
-            fault = f"but the table's decimal mark is {mark!r} (see --decimal)"
-        elif bad[:, feature].all():
-            fault = "not a number: name such a column with --label or --ignore"
+def read_tables(
+    paths: Sequence[Path], contents: Sequence[bytes], classes: Classes, reading: Reading
+) -> tuple[Dataset, list[int]]:
+    """The files' samples, and how many each has. ``classes`` gives any class of each file."""
+    classes, is_training = cache(classes), reading.sample_shape is None
+    sheets, places, label = list[Sheet](), list[list[int]](), None
+    for path, each in zip(paths, contents, strict=True):
+        with about(path):
+            page = read_page(path, each)
+            options = replace(reading, decimal=page.decimal or reading.decimal)
+            head = read_head(page, options)
+            found = find_places(head, reading)
+        if is_training:
+            measured = [n for n in found.free if n != found.label]
+            with about(path):
+                columns = _aligned(head, found.free, sheets[0], places[0]) if sheets else found.free
+            label = None if found.label is None else columns.index(found.label)
         else:
-            fault = "not a number"
-        raise InputError(f"{where} holds {cell[:40]!r}, {fault}")
-    return values
+            has_class = len(paths) > 1 or bool(classes())
+            with about(path):
+                features, place = match(head, found, reading, has_class)
+            columns = features if place is None or reading.labelled is False else [*features, place]
+            measured = [n for at, n in enumerate(features) if at not in reading.categorical]
+            label = len(features) if len(columns) > len(features) else None
+            if places and len(columns) != len(places[0]):
+                raise InputError(f"only one of {paths[0]} and {path} has a column of labels")
+        with about(path):
+            sheets.append(Sheet(path, head, measured, found.empty, options))
+        places.append(columns)
+    table = Table(_with_one_mark(sheets), places, is_training)
+
+    if is_training:
+        with about(paths[0]):
+            kept = {place_of(name, sheets[0].head, "--keep") for name in reading.keep}
+        keep = [n for n, place in enumerate(places[0]) if place in kept]
+        roles = choose_roles(table, label, keep, classes)
+        with about(paths[0]):  # this refuses a name that is used twice
+            names = [*roles.columns.names, *filter(None, [roles.columns.label])]
+            find(names, sheets[0].head.header or [])
+    else:
+        features = list(range(table.width - (label is not None)))
+        roles = Roles(features, reading.categorical, label, reading.columns)
+    samples = _samples(table, roles, reading.fills)
+    labels = _labels(table, roles.label, classes, reading)
+    return Dataset(samples, labels, roles.columns, roles.categorical), table.sizes
 
 
-def _labels(
-    cells: Cells, rows: Integers, title: str, mark: str | None, reading: Reading
-) -> NDArray[Any] | None:
-    places, distinct = pd.factorize(cells)
-    names = [_label(cell, mark) for cell in distinct]
-    if names == [""] and not reading.labelled:
-        return None
-    if "" in names:
-        raise InputError(f"row {rows[(places == names.index('')).argmax()]}, {title} has no label")
-    if reading.sample_shape is None:
-        _check_classes(set(names), len(cells), title, reading.label is not None)
-    return from_text(names)[places]
+def _aligned(head: Head, free: list[int], first: Sheet, first_places: list[int]) -> list[int]:
+    """A later file's columns in the first file's order."""
+    if len(free) != len(first_places):
+        raise InputError(f"it has {len(free)} columns, but {first.path} has {len(first_places)}")
+    if not (head.header and first.head.header):
+        return free
+    names, own = [first.head.header[n] for n in first_places], [head.header[n] for n in free]
+    found = list(range(len(own))) if names == own else find(names, own)
+    if missing := [name for name, place in zip(names, found, strict=True) if place is None]:
+        raise InputError(f"it lacks the column {some(missing)}, which {first.path} has")
+    return [free[place] for place in found if place is not None]
 
 
-def _check_classes(names: set[str], rows: int, title: str, chosen: bool) -> None:
-    """Refuse labels that look like measurements, and warn of labels that look misspelled."""
-    measured = len(names) > max(rows / 2, FEW_CLASSES) and all(map(numbers.is_number, names))
-    if len(names) > MAX_CLASSES or (measured and not chosen):
-        raise InputError(
-            f"{title} has {len(names):,} values in {rows:,} rows, so does not look like labels: "
-            "name them with --label"
-        )
-    bare = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(". ") for name in names}
-    spellings = Counter(bare.values())
-    if alike := sorted(name for name in names if len(name) > 1 and spellings[bare[name]] > 1):
-        log.warning("Note: these are different classes, though spelled alike: %s", some(alike))
+def _with_one_mark(sheets: list[Sheet]) -> list[Sheet]:
+    """Refuse files of which one shows a decimal mark, and another would be read with the other."""
+    for guessed in (sheet for sheet in sheets if sheet.is_mark_guessed):
+        for sure in (sheet for sheet in sheets if sheet.mark and not sheet.is_mark_guessed):
+            if sure.mark != guessed.mark and sure.head.delimiter == guessed.head.delimiter:
+                raise InputError(
+                    f"the decimal mark of {sure.path} is {sure.mark!r}, but {guessed.path} could "
+                    "have either: give --decimal point or --decimal comma"
+                )
+    return sheets
 
 
-def _label(cell: str, mark: str | None) -> str:
-    """A cell as a class name. Numbers are normalised to match an array's labels: 7.0 is 7."""
-    name = unicodedata.normalize("NFC", cell.strip())
-    pointed = name if mark == "." else name.replace(",", ".")
-    if re.fullmatch(r"-?[0-9]\.[0-9]+e[-+][0-9]{2}", pointed):  # as NumPy's savetxt writes it
-        pointed = name = repr(float(pointed))
-    if re.fullmatch(r"-?[0-9]+\.0+", pointed):
-        return pointed.partition(".")[0]
-    return pointed if mark and re.fullmatch(r"-?[0-9]+\.[0-9]+", pointed) else name
+def _samples(table: Table, roles: Roles, fills: bool) -> Any:
+    columns: list[Any] = []
+    for place, n in enumerate(roles.features):
+        if place in roles.categorical:
+            text = table.text(n)
+            columns.append(
+                pd.Categorical.from_codes(text.places, pd.Index(text.cells, dtype=object))
+            )
+        else:
+            columns.append(table.checked_values(n, fills))
+    return pd.DataFrame(dict(enumerate(columns))) if roles.categorical else np.column_stack(columns)
+
+
+def _labels(table: Table, column: int | None, classes: Classes, reading: Reading) -> Any:
+    if column is not None:
+        text = label_text(table, column, set(reading.class_names))
+        labels = read_labels(table, column, text, bool(reading.labelled))
+        if reading.sample_shape is None:
+            note_odd_labels(text)
+        return labels
+    if names := classes():
+        distinct = list(dict.fromkeys(names))
+        log.warning("Note: the labels are the names of the files or folders: %s", some(distinct))
+        return np.repeat(from_text(names), table.sizes)
+    if reading.labelled:
+        table.fail("it has no column that is plainly the labels: name one with --label")
+    return None

@@ -1,110 +1,142 @@
-"""What a table's first rows show: its delimiter, and any title and header above the data."""
+"""Where a table's samples begin and end, and what its first rows show: the delimiter and header."""
 
-import csv
-import io
-from collections import Counter
-from dataclasses import dataclass
-from itertools import islice, pairwise
+import logging
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
 
 from ni1000.data.reading import Reading
+from ni1000.data.table import remarks
+from ni1000.data.table.comments import without_comments
+from ni1000.data.table.header import has_row_names, is_header
 from ni1000.data.table.numbers import is_number
-from ni1000.golden.front_end.columns import find
+from ni1000.data.table.records import (
+    HEAD_LETTERS,
+    cells_of,
+    choose_delimiter,
+    first_records,
+    trimmed,
+    usual_width,
+)
+from ni1000.data.table.remarks import Row
+from ni1000.data.table.text import Page
+from ni1000.golden.front_end.cells import FAULT, lacks_number
 from ni1000.spec.errors import InputError
+from ni1000.support.text import some
 
-DELIMITERS = "\t;,| "  # the earlier wins a tie
-HEAD_ROWS = 1000
-HEAD_LETTERS = 1 << 20
-VOTING_ROWS = 50
+log = logging.getLogger(__name__)
+
 MAX_COLUMNS = 20_000
-MISSING = ("", "?", "-", "NA", "N/A", "n/a", "nan", "NaN", "null")
-
-Row = list[str]
+MAX_CELLS = 250_000_000
+UNIT_ROWS = 2
+FOOTER_ROWS = 30
+_ROW_END = re.compile(r";(?![^\r\n])")
 
 
 @dataclass(frozen=True)
 class Head:
-    delimiter: str
+    body: str  # the text of the samples' rows
+    dialect: dict[str, Any]
     width: int
     span: int  # the width with any empty cells past it
-    titles: list[Row]
+    above: list[Row]  # the titles, header and units, which recur where files were joined
     header: Row | None
     start: int  # the number of rows above the data, blank ones included
-    offset: int  # the number of characters in those rows
     rows: list[Row]  # the first data rows; like the header, each is `width` long
 
+    @property
+    def delimiter(self) -> str:
+        return self.dialect["delimiter"]
 
-def read_head(text: str, reading: Reading) -> Head:
-    delimiter = _choose_delimiter(text)
-    records, offsets = _records(text, delimiter)
-    filled = [number for number, row in enumerate(records) if row]
-    lengths = Counter(len(row) for row in records if any(map(is_number, row)))
+    def title(self, place: int) -> str:
+        name = self.header[place] if self.header else ""
+        return f"column {place + 1}" + (f" ({name[:40]!r})" if name else "")
+
+
+def read_head(page: Page, reading: Reading) -> Head:
+    page, delimiter = _prepared(page, reading)
+    text, (records, offsets) = page.text, first_records(page, delimiter)
+    filled, width = [number for number, row in enumerate(records) if row], usual_width(records)
     if not records and text:
         raise InputError(f"its first row is too long: the limit is {MAX_COLUMNS:,} columns")
-    if not lengths:
-        raise InputError("it has no rows of numbers" if filled else "it is empty")
-    with_names = Counter(map(len, records))
-    width = max(lengths, key=lambda length: (lengths[length], with_names[length], length))
+    if not filled:
+        raise InputError("it is empty")
+    lines = [text[begin:end] for begin, end in pairwise(offsets)]
     first = next((n for n in filled if not _is_title(records[n], width)), filled[-1])
-    titles, rows = [records[n] for n in filled if n < first], [r for r in records[first:] if r]
-    has_header = reading.header
+    before = [n for n in filled if n < first]
+    rows = [records[n] for n in filled if n >= first]
+    has_header = reading.header if page.header is None else page.header
+    if (
+        before
+        and has_header is not False
+        and has_row_names(records[before[-1]], rows, lines[first])
+    ):
+        first, has_header = before.pop(), True
+        rows.insert(0, ["", *records[first]])
     if has_header is None:
-        has_header = _is_header(rows, first + 1, reading)
+        has_header = is_header(rows, first + 1, reading)
+    # With no header, a short row is a sample if its last cells are there, but empty.
+    while before and not has_header and not remarks.is_lone_text(records[before[-1]]):
+        if len(cells_of(lines[before[-1]], page, delimiter)) < width:
+            break
+        rows.insert(0, records[first := before.pop()])
     if not has_header or any(map(is_number, rows[0])):
-        for number in filled[: len(titles)]:
+        for number in before:
             _check_title(records[number], number + 1, width)
-    if has_header:
-        rows[0] = _uncommented(rows[0], delimiter)
-        width = max(width, len(rows[0]))
+    if before:
+        log.warning("Note: skipping the title %s", some([" ".join(records[n]) for n in before]))
+    header = _uncommented(rows.pop(0), delimiter) if has_header else None
+    width = max(width, len(header or ()))
     if width > MAX_COLUMNS:
         raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
-    rows = [(row + [""] * width)[:width] for row in rows]
-    start = first + has_header
-    header = rows[0] if has_header else None
-    lines = (text[begin:end] for begin, end in pairwise(offsets))
-    span = min(max(width, *(line.count(delimiter) + 1 for line in lines)), MAX_COLUMNS)
-    return Head(delimiter, width, span, titles, header, start, offsets[start], rows[has_header:])
+    start, numeric = first + has_header, remarks.are_numbers(rows, width)
+    for _ in range(UNIT_ROWS * has_header):
+        if rows and _is_units(rows[0], numeric, rows[1:]):
+            log.warning("Note: skipping the row of units, %s", some(rows.pop(0)))
+            start = next(n for n in filled if n >= start) + 1
+    body = _without_footer(text[offsets[start] :], page, delimiter, numeric, rows)
+    if not rows or not body.strip():
+        raise InputError("there are no samples")
+    span = min(max(width, *(line.count(delimiter) + 1 for line in lines[first:])), MAX_COLUMNS)
+    if (cells := span * max(body.count("\n"), body.count("\r"))) > MAX_CELLS:
+        raise InputError(f"it has {cells:,} cells, and the limit is {MAX_CELLS:,}")
+    above, rows = [*filter(None, records[:start])], [_padded(row, width) for row in rows]
+    header = header and _padded(header, width)
+    return Head(body, page.dialect(delimiter), width, span, above, header, start, rows)
 
 
-def _records(text: str, delimiter: str) -> tuple[list[Row], list[int]]:
-    """The first rows without trailing empty cells, and the offsets of the rows' boundaries."""
-    file = io.StringIO(text[:HEAD_LETTERS], newline="")
-    records, offsets = [], [0]
-    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in islice(reader, HEAD_ROWS):
-            row = [cell.strip() for cell in cells]
-            while row and not row[-1]:
-                row.pop()
-            records.append(row)
-            offsets.append(file.tell())
-    except csv.Error:  # a cell of over 128 KB: use only the rows before it
-        return records, offsets
-    if offsets[-1] == HEAD_LETTERS:  # the last may be cut short
-        del records[-1], offsets[-1]
-    return records, offsets
+def _prepared(page: Page, reading: Reading) -> tuple[Page, str]:
+    """The page without comments and with any terminal's time stamps split off; its delimiter."""
+    start = remarks.COMMENT.sub("", page.text[:HEAD_LETTERS])
+    start = start if len(start.split(None, 1)) > 1 else page.text[:HEAD_LETTERS]
+    unstamped = None if page.delimiter else remarks.without_stamps(start)
+    delimiter = page.delimiter or choose_delimiter(replace(page, text=unstamped or start))
+    if unstamped and delimiter != " ":
+        page = replace(page, text=remarks.split_stamps(page.text, delimiter))
+    # Some logs end each row with a semicolon. An older model may have that in its classes' names.
+    ends = len(_ROW_END.findall(start)) if delimiter == "," else 0
+    if 2 * ends > len(start.splitlines()) and not "".join(reading.class_names).endswith(";"):
+        page = replace(page, text=_ROW_END.sub("", page.text))
+    return without_comments(page, delimiter, reading), delimiter
 
 
-def _choose_delimiter(text: str) -> str:
-    """The delimiter that yields most numbers. A space is the last resort, as text has many."""
-    found = {}
-    for each in DELIMITERS:
-        rows = _records(text, each)[0][:VOTING_ROWS]
-        found[each] = [count for row in rows if (count := sum(map(is_number, row)))]
-    most_rows = max(map(len, found.values()))
-    # A number in a title must not make a delimiter count, nor decide between two.
-    likely = [each for each in DELIMITERS if 2 * len(found[each]) >= most_rows]
-    return max(likely, key=lambda each: (each != " ", sum(found[each])))
+def _padded(row: Row, width: int) -> Row:
+    return (row + [""] * width)[:width]
 
 
 def _uncommented(header: Row, delimiter: str) -> Row:
     """NumPy's savetxt puts "# " before a header."""
     first, *rest = header
-    return rest if first == "#" and delimiter == " " else [first.removeprefix("# "), *rest]
+    return (
+        rest
+        if first in ("#", "%", "//") and delimiter == " "
+        else [first.removeprefix("# "), *rest]
+    )
 
 
 def _is_title(row: Row, width: int) -> bool:
-    lone_text = sum(map(bool, row)) == 1 and width > 2 and not is_number(row[-1])
-    return len(row) < width or lone_text
+    return len(row) < width or (width > 2 and remarks.is_lone_text(row))
 
 
 def _check_title(row: Row, number: int, width: int) -> None:
@@ -118,36 +150,34 @@ def _check_title(row: Row, number: int, width: int) -> None:
         )
 
 
-def _is_header(rows: list[Row], number: int, reading: Reading) -> bool:
-    first, *rest = rows
-    if reading.columns.names and None not in find(reading.columns.names, first):
-        return True
-    if reading.label and not is_number(reading.label) and reading.label in first:
-        return True
-    if not rest:
-        return not any(map(is_number, first))
-    cells = [[row[n] for row in rest if n < len(row) and row[n]] for n in range(len(first))]
-    numeric = [2 * sum(map(is_number, below[:20])) > len(below[:20]) for below in cells]
-    above_numbers = [cell for cell, counts in zip(first, numeric, strict=True) if counts and cell]
-    counted = [cell for cell in above_numbers if is_number(cell)]
-    if not counted:
-        return not (above_numbers and set(above_numbers) <= set(MISSING))
-    # pandas numbers the columns that have no names from 0, and people from 1.
-    counts_up, counts_from_1 = (
-        len(counted) > 2 + start and counted == [str(start + n) for n in range(len(counted))]
-        for start in (0, 1)
-    )
-    for place, (cell, below) in enumerate(zip(first, cells, strict=True)):
-        if not cell or is_number(cell) or cell in reading.class_names:
+def _is_units(row: Row, numeric: list[bool], below: list[Row]) -> bool:
+    if not below or any(map(FAULT.fullmatch, row)):
+        return False
+    cells = [cell for cell, counts in zip(row, numeric, strict=False) if counts]
+    words = sum(not (lacks_number(cell) or is_number(cell)) for cell in cells)
+    if any(map(is_number, row)):  # "1" is the unit of a pure number
+        return words > 1 and all(cell == "1" for cell in row if is_number(cell))
+    return words > 1 or set(row) <= {"", "-"} or remarks.is_remark(row, numeric, below)
+
+
+def _without_footer(
+    body: str, page: Page, delimiter: str, numeric: list[bool], rows: list[Row]
+) -> str:
+    tail, footer = body[-HEAD_LETTERS:], list[str]()
+    lines = [*re.finditer(r"[^\r\n]+", tail[tail.rfind("\n", 0, -HEAD_LETTERS // 16) + 1 :])]
+    end = len(body)
+    for line in reversed(lines):
+        row = trimmed(cells_of(line[0], page, delimiter))
+        if not row:
             continue
-        stands_out = cell not in below and 0 < 2 * len(set(below)) <= len(below)
-        if numeric[place] or stands_out:
-            if counts_up:
-                return True
-            raise InputError(
-                f"row {number} may be a header, as column {place + 1} holds {cell!r}, or a sample, "
-                "as it has numbers: give --header or --no-header"
-            )
-    if counts_up or counts_from_1:
-        raise InputError(f"row {number} counts up, like a header: give --header or --no-header")
-    return False
+        others = rows[: -len(footer) - 1] or rows
+        is_footer = remarks.is_remark(row, numeric, others)
+        is_footer = is_footer or remarks.is_summary(row, numeric, others, body)
+        # An odd quotation mark may be the end of a cell that has several lines.
+        if not is_footer or line[0].count(page.quote) % 2 or len(footer) == FOOTER_ROWS:
+            break
+        footer.insert(0, " ".join(filter(None, row)))
+        end = len(body) - len(line.string) + line.start()
+    if footer:
+        log.warning("Note: skipping the footer %s", some(footer))
+    return body[:end]

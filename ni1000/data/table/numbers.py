@@ -1,5 +1,6 @@
 """Numbers as people write them, with a decimal point or a decimal comma."""
 
+import logging
 import re
 from itertools import islice
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats
+
+log = logging.getLogger(__name__)
 
 VOTING_CELLS = 20_000
 
@@ -33,8 +36,13 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in PATTERNS.values())
 
 
-def choose_mark(cells: NDArray[np.object_], delimiter: str) -> str | None:
-    """The cells' decimal mark, if they show one. ``InputError`` if either would do."""
+def choose_mark(
+    cells: NDArray[np.object_], delimiter: str, trained: str
+) -> tuple[str | None, bool]:
+    """The cells' decimal mark if they have one, and whether that is only the likelier of the two.
+
+    ``trained`` is that of the model's training data, if known. ``InputError`` if either would do.
+    """
     marked = (cell.strip() for cell in pd.unique(cells.ravel()) if "." in cell or "," in cell)
     votes, doubtful = dict.fromkeys(PATTERNS, 0), dict[str, str]()
     for cell in islice(marked, VOTING_CELLS):
@@ -44,23 +52,46 @@ def choose_mark(cells: NDArray[np.object_], delimiter: str) -> str | None:
         elif marks:
             doubtful |= {mark: cell for mark in marks if mark in cell}
     if any(votes.values()):
-        return max(votes, key=votes.__getitem__)
+        return max(votes, key=votes.__getitem__), False
     usual = "," if delimiter == ";" else "."
+    if doubtful and trained and trained != usual:
+        # A comma or a semicolon between the cells says more about this file than training does.
+        mark, cell = usual if delimiter in ",;" else trained, next(iter(doubtful.values()))
+        if mark == trained or _OTHER[usual] not in doubtful:
+            log.warning("Note: %r is read with the decimal mark %r (see --decimal)", cell, mark)
+            return mark, True
     if cell := doubtful.get(_OTHER[usual], ""):
         raise InputError(
             f"{cell!r} may hold a decimal mark or a thousands separator: "
             "give --decimal point or --decimal comma"
         )
-    return usual if doubtful else None
+    return usual if doubtful else None, bool(doubtful)
 
 
 def to_floats(cells: NDArray[np.object_], mark: str) -> Floats:
     """NaN where a cell is not a number."""
+    values = np.empty(cells.shape)
+    others = list(range(cells.shape[1]))
+    if mark == "." and _convert_plainly(cells, values):
+        return values
     if mark == ".":
-        try:
-            return cells.astype(np.float64)
-        except ValueError:
-            pass
+        others = [n for n in others if not _convert_plainly(cells[:, n], values[:, n])]
+    if others:
+        values[:, others] = _convert(cells[:, others], mark)
+    return values
+
+
+def _convert_plainly(cells: NDArray[np.object_], values: Floats) -> bool:
+    """Fill in ``values`` and return true, if Python itself reads every cell."""
+    try:
+        values[:] = cells
+    except ValueError:
+        return False
+    # Python reads 1_2 as 12, and it is more likely a name.
+    return "_" not in "".join(cells[:100].ravel())
+
+
+def _convert(cells: NDArray[np.object_], mark: str) -> Floats:
     places, distinct = pd.factorize(cells.ravel())
     text = pd.Series(distinct, dtype=object).str.strip().str.lower()
     plain = str.maketrans({mark: ".", _MINUS: "-"} | dict.fromkeys(_SPACES + _OTHER[mark]))
