@@ -85,6 +85,14 @@ def _known_class(stem: str, known: Collection[str]) -> str:
     return max((part for part in parts if part in known), key=len, default=stem)
 
 
+def are_sessions(folders: Sequence[str], stems: Sequence[str]) -> bool:
+    """Whether the folders only count, as in day1/idle.csv, and the files' names recur as words."""
+    bare_folders, bare_stems = (
+        {re.sub(r"[0-9]+", "", name) for name in each} for each in (folders, stems)
+    )
+    return len(bare_folders) == 1 < len(bare_stems) and 2 * len(set(stems)) <= len(stems)
+
+
 def are_splits(names: Collection[str]) -> bool:
     """Whether these name the parts of a data set. A class may be "train" or "valid" by itself."""
     found = [_SPLIT.fullmatch(name) for name in names]

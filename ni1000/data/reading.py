@@ -1,5 +1,6 @@
 """The options for reading data, and the result."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ni1000.golden.front_end.columns import Columns
+
+# Gives each file's class by its name or its folder's, or None. It raises if the layout is wrong for
+# that, so it is called only if no column holds the labels.
+Classes = Callable[[], list[str] | None]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -60,7 +60,7 @@ CASES = [
     ("eval m.npz table.csv", "it has 2 columns, but the model takes 6"),
     ("eval m.npz plain.npy", "a NumPy .npy file, with no labels"),
     ("eval m.npz book.xlsx", "book.xlsx: it is a damaged .xlsx workbook"),
-    ("eval m.npz grey.png", "not trained on grey images"),
+    ("predict m.npz grey.png", "not trained on grey images"),
     ("train d.npz -o new --label y", "has no columns for --label"),
     ("train d.npz -o new --inputs 5", "inputs is 5, but must be from 6 to 128"),
     ("train d.npz -o new --validation wide.npz", "validation data: each sample has 7 values"),

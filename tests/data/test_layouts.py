@@ -266,7 +266,7 @@ def test_a_switch_or_a_grade_in_each_classs_file_is_a_feature(folder, pumps):
     assert set(folder(tables, label="door").labels) == {0, 1}
 
 
-@pytest.mark.parametrize("names", [("train.csv", "test.csv"), ("training/a.csv", "val/a.csv")])
+@pytest.mark.parametrize("names", [("train.csv.gz", "test.csv"), ("training/a.csv", "val/a.csv")])
 def test_splits_are_never_mixed(folder, pumps, names):
     with pytest.raises(ValueError, match="are splits of the data"):
         folder(dict.fromkeys(names, pumps))
@@ -323,3 +323,8 @@ def test_a_last_class_may_be_named_like_a_statistic(read):
 def test_a_terminals_stamps_need_not_have_been_in_the_training_data(read):
     data = read("10:15:00.007 -> 1,2,3\n10:15:00.107 -> 4,5,6\n", Reading(sample_shape=(3,)))
     assert (data.samples.tolist(), data.labels) == ([[1, 2, 3], [4, 5, 6]], None)
+
+
+def test_numbered_folders_may_each_hold_a_file_for_each_class(folder, pumps):
+    tables = by_class(pumps[:30], "day1/{}.csv") | by_class(pumps[30:], "day2/{}.csv")
+    assert set(folder(tables).labels) == {"heavy", "idle", "light"}

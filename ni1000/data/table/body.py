@@ -1,7 +1,7 @@
 """From the files of a table to its samples and labels."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ni1000.data.reading import Dataset, Reading
+from ni1000.data.reading import Classes, Dataset, Reading
 from ni1000.data.source import about
 from ni1000.data.table.head import Head, read_head
 from ni1000.data.table.labels import label_text, note_odd_labels, read_labels
@@ -26,8 +26,6 @@ from ni1000.spec.errors import InputError
 from ni1000.support.text import some
 
 log = logging.getLogger(__name__)
-
-Classes = Callable[[], list[str] | None]
 
 
 def read_tables(

@@ -1,11 +1,12 @@
 """Which columns of the training data a new model takes, and which it leaves out."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
+from ni1000.data.reading import Classes
 from ni1000.data.table.identifiers import always_rises, useless
 from ni1000.data.table.label_choice import LabelChoice
 from ni1000.data.table.labels import label_text, one_hot_set, why_not_labels
@@ -26,9 +27,7 @@ class Roles:
     columns: Columns
 
 
-def choose_roles(
-    table: Table, label: int | None, keep: Collection[int], classes: Callable[[], list[str] | None]
-) -> Roles:
+def choose_roles(table: Table, label: int | None, keep: Collection[int], classes: Classes) -> Roles:
     """``label`` and ``keep`` are the user's options, and ``classes`` gives each file's class."""
     others = [n for n in range(table.width) if n != label]
     empty = [n for n in others if table.is_empty(n) and n not in keep]
@@ -70,7 +69,7 @@ def _checked_label(
     label: int | None,
     free: list[int],
     left_out: dict[int, Holds],
-    classes: Callable[[], list[str] | None],
+    classes: Classes,
 ) -> int | None:
     if label is not None:
         if reason := why_not_labels(table, label, chosen=True):
