@@ -17,5 +17,7 @@ def test_a_few_mutants_are_caught_by_the_episodes_and_not_without(length, status
     command = [sys.executable, "-m", "tests.mutation", *options, "--only", *FAULTS]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     caught = len(FAULTS) - done.stdout.count("SURVIVED")
-    assert (done.returncode, caught == len(FAULTS)) == (status, not status), done.stdout + done.stderr
+    assert (done.returncode, caught == len(FAULTS)) == (status, not status), (
+        done.stdout + done.stderr
+    )
     assert done.stdout.splitlines()[-1] == f"{caught} of {len(FAULTS)} mutants caught"
