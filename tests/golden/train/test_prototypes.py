@@ -54,7 +54,7 @@ def test_few_samples_are_kept_as_they_are():
     assert model.classify(x).prototypes.shape == (len(x), 3)
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error", "ignore::ni1000.golden.DataWarning")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
     ("samples", "labels", "neurons"),

@@ -12,7 +12,7 @@ from ni1000.golden.train.layers import trials
 from ni1000.golden.train.training import train_and_score
 from tests.models import evaluate
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ni1000.golden.DataWarning")
 
 
 def test_clipping_hides_no_class_and_outliers_flatten_none(rng):
