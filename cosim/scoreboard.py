@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ni1000.golden.stages import COLUMNS, Stages
+from ni1000.spec.answer_layout import split_stage
 
 
 @dataclass(frozen=True)
@@ -15,11 +16,18 @@ class Mismatch:
     index: int | None  # the neuron, neighbour, class or input, in a stage that has several
     golden: int
     rtl: int
+    layer: int | None = None  # from 1, if the stage is a layer's
+    position: tuple[int, ...] | None = None  # there, the row and the column before pooling
 
     def __str__(self) -> str:
-        where = "" if self.index is None else f", {COLUMNS[self.stage]} {self.index}"
+        where = f"stage {self.stage}"
+        if self.position:
+            row, column = self.position
+            where = f"layer {self.layer}, {where}, row {row}, column {column}, neuron {self.index}"
+        elif self.index is not None:
+            where += f", {COLUMNS[self.stage]} {self.index}"
         return (
-            f"{self.subject} {self.number}, stage {self.stage}{where}: "
+            f"{self.subject} {self.number}, {where}: "
             f"the RTL gave {self.rtl}, the golden model {self.golden}"
         )
 
@@ -47,9 +55,11 @@ class Scoreboard:
                 self.failed_samples.setdefault(stage, set()).update(failed)
             if len(wrong) and self._comes_first(subject, numbers[wrong[0, 0]]):
                 at = tuple(wrong[0].tolist())
-                index = at[1] if len(at) > 1 else None
+                index, values = at[-1] if len(at) > 1 else None, (int(expected[at]), int(found[at]))
+                layer, name = split_stage(stage)
+                position = at[1:-1] if layer else None
                 self.first = Mismatch(
-                    subject, numbers[at[0]], stage, index, int(expected[at]), int(found[at])
+                    subject, numbers[at[0]], name, index, *values, layer, position
                 )
 
     def _comes_first(self, subject: str, number: int) -> bool:

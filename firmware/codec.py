@@ -1,10 +1,15 @@
 """Requests to bytes, and answers back to arrays."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from ni1000.firmware.errors import ProtocolError, RequestRefused
+from ni1000.golden.layers.pooling import by_pool, in_rows
 from ni1000.golden.stages import Stages
 from ni1000.spec import packets
+from ni1000.spec.answer_layout import LAYER_TRACE, AnswerWord, layer_stage, traced_layers
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import LearnOption, LoadOption, Opcode, Section, Status
 from ni1000.spec.shape import Shape
@@ -61,26 +66,44 @@ def decode_stages(words: Integers, shape: Shape, sections: Section) -> Stages:
     """The stages that the vectors' answers report, under the golden model's names."""
     layout, stages = shape.kind.answer, Stages()
     rows = words.reshape(-1, layout.length(shape, sections))
+    for number, layer in enumerate(traced_layers(shape, sections), start=1):
+        own, rows = np.split(rows, [layer.grid.size * len(LAYER_TRACE)], axis=1)
+        found = _decode_run(LAYER_TRACE, own.reshape(len(own), layer.grid.size, len(LAYER_TRACE)))
+        stages |= {layer_stage(number, name): in_rows(layer, each) for name, each in found.items()}
     for run in layout.runs(sections):
         own, rows = np.split(rows, [shape.count(run.per) * len(run.words)], axis=1)
         own = own.reshape(len(own), *shape.sizes(run.per), len(run.words))
-        for place, word in enumerate(run.words):
-            fields = _unpack(word.word, own[..., place])
-            stages |= {stage: fields[name] for name, stage in word.stages.items()}
+        stages |= _decode_run(run.words, own)
+    return stages
+
+
+def _decode_run(layouts: Sequence[AnswerWord], words: Integers) -> Stages:
+    """The stages in ``words``, whose last axis has a word for each layout."""
+    stages = Stages()
+    for place, word in enumerate(layouts):
+        fields = _unpack(word.word, words[..., place])
+        stages |= {stage: fields[name] for name, stage in word.stages.items()}
     return stages
 
 
 def encode_stages(stages: Stages, shape: Shape, sections: Section) -> Integers:
     """The inverse of ``decode_stages``: the row of words that a core must send for each vector."""
     columns = []
-    for run in shape.kind.answer.runs(sections):
-        words = [
-            each.word.pack(**{name: stages[stage] for name, stage in each.stages.items()})
-            for each in run.words
-        ]
-        length = shape.count(run.per) * len(words)
-        columns.append(np.stack(words, axis=-1).reshape(len(words[0]), length))
+    for number, layer in enumerate(traced_layers(shape, sections), start=1):
+        names = (stage for word in LAYER_TRACE for stage in word.stages.values())
+        own = {name: by_pool(layer, stages[layer_stage(number, name)]) for name in names}
+        columns.append(_encode_run(LAYER_TRACE, own))
+    columns += [_encode_run(run.words, stages) for run in shape.kind.answer.runs(sections)]
     return np.hstack(columns)
+
+
+def _encode_run(layouts: Sequence[AnswerWord], stages: Stages) -> Integers:
+    words = [
+        each.word.pack(**{name: stages[stage] for name, stage in each.stages.items()})
+        for each in layouts
+    ]
+    run = np.stack(words, axis=-1)
+    return run.reshape(len(run), math.prod(run.shape[1:]))
 
 
 def decode_lessons(words: Integers) -> Stages:

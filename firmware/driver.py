@@ -31,7 +31,15 @@ from ni1000.spec.image import Image, crc_of
 from ni1000.spec.kinds import KINDS
 from ni1000.spec.packets import PROTOCOL_VERSION, LearnOption, Section, Status, Verdict
 from ni1000.spec.presets import explain_misfit
-from ni1000.spec.registers import GEOMETRY, IDENTITY, LOAD_COUNT, Feature, Register, State
+from ni1000.spec.registers import (
+    GEOMETRY,
+    IDENTITY,
+    LAYER_GEOMETRY,
+    LOAD_COUNT,
+    Feature,
+    Register,
+    State,
+)
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import words_for
 
@@ -80,8 +88,11 @@ class Driver:
             raise ProtocolError(
                 f"the core speaks protocol {version}, but this driver speaks {PROTOCOL_VERSION}"
             )
-        self._counts_loads = bool(link.read_register(Register.FEATURES) & Feature.MODEL_LOADS)
-        geometry: dict[str, Any] = {name: link.read_register(at) for name, at in GEOMETRY.items()}
+        features = link.read_register(Register.FEATURES)
+        self._counts_loads = bool(features & Feature.MODEL_LOADS)
+        sizes = GEOMETRY | LAYER_GEOMETRY if features & Feature.LAYERS else GEOMETRY
+        geometry: dict[str, Any] = {name: link.read_register(at) for name, at in sizes.items()}
+        geometry["one_distance"] = bool(features & Feature.ONE_DISTANCE)
         kinds = link.read_register(Register.MODES)
         modes = tuple(name for name, kind in KINDS.items() if kinds >> kind & 1)
         try:

@@ -26,7 +26,7 @@ def classify(link: Link, shape: Shape, x: Integers, sections: Section) -> Stages
     """What a core that holds a model of this shape reports for these vectors."""
     shape.check_inputs(x)
     words_each, blocks = shape.kind.answer.length(shape, sections), []
-    for batch in _batches(link, len(x), words_for(shape.inputs), words_each):
+    for batch in _batches(link, len(x), words_for(shape.width), words_each):
         request, vectors = codec.classify_request(x[batch], sections), len(x[batch])
         words = _exchange(link, request, vectors, vectors * words_each)
         blocks.append(codec.decode_stages(words, shape, sections))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.golden.layers.distance import minus_and_plus
+from ni1000.golden.layers.dense import product
+from ni1000.golden.layers.distance import norms, pair
 from ni1000.spec.formats import Floats
 
 
@@ -20,6 +21,7 @@ class FloatMlp:
     output_weights: Floats  # alpha_jk: classes x neurons
     output_bias: Floats  # alpha_0k
     gain: Floats | None = None  # each hidden unit's own factor in place of Eq. 9's 1/4n
+    distances: int = 2  # 1 for footnote 5's identity, whose factor is 1/2n
 
 
 def sigmoid(z: Floats) -> Floats:
@@ -34,8 +36,8 @@ def standard_mlp(net: FloatMlp, x: NDArray[Any]) -> dict[str, Floats]:
 
 def city_block_mlp(net: FloatMlp, x: NDArray[Any]) -> dict[str, Floats]:
     """Eq. 9, stage by stage."""
-    minus, plus = minus_and_plus(x, net.weights)
-    squares = np.square(plus, dtype=np.float64) - np.square(minus, dtype=np.float64)
+    minus, plus = pair(x, net.weights, net.distances)
+    squares = product(minus.astype(float), plus.astype(float), norms(x), net.distances)
     stages = {"minus": minus, "plus": plus, "squares": squares}
     return stages | _upper_layers(net, net.bias + gains(net) * squares)
 
@@ -48,12 +50,13 @@ def average(members: Sequence[FloatMlp]) -> FloatMlp:
         bias=np.concatenate([member.bias for member in members]),
         output_weights=np.hstack([member.output_weights for member in members]) / len(members),
         output_bias=np.mean([member.output_bias for member in members], axis=0),
+        distances=members[0].distances,
     )
 
 
 def gains(net: FloatMlp) -> Floats:
     neurons, inputs = net.weights.shape
-    return np.full(neurons, 1 / (4 * inputs)) if net.gain is None else net.gain
+    return np.full(neurons, 1 / (2 * net.distances * inputs)) if net.gain is None else net.gain
 
 
 def _upper_layers(net: FloatMlp, z: Floats) -> dict[str, Floats]:

@@ -3,6 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
+from ni1000.golden.layers import stack
 from ni1000.golden.stages import COLUMNS, Stages, concatenate
 from ni1000.spec.arguments import refusal
 from ni1000.spec.errors import InputError
@@ -45,7 +46,16 @@ def prototypes_of(image: Image) -> PrototypeImage:
 
 def stages(image: Image, x: Integers) -> Stages:
     """Everything that the core can report about each row of ``x``."""
-    return head_of(image).stages(image, x)
+    head = head_of(image)
+    if not image.layers:
+        return head.stages(image, x)
+    found, hidden = stack.stages(image, x)
+    return found | head.stages(image, head.take(hidden, image.bits))
+
+
+def head_inputs(image: Image, x: Integers) -> Integers:
+    """What the head takes for each row of ``x``."""
+    return head_of(image).take(stack.activations(image, x), image.bits) if image.layers else x
 
 
 def answer_stages(image: Image, x: Integers) -> Stages:
@@ -53,6 +63,6 @@ def answer_stages(image: Image, x: Integers) -> Stages:
     step = max(1, BLOCK_ACTIVATIONS // max(image.shape.neurons, 1))
     blocks = []
     for start in range(0, max(len(x), 1), step):
-        found = stages(image, x[start : start + step])
+        found = head_of(image).stages(image, head_inputs(image, x[start : start + step]))
         blocks.append({name: found[name] for name in found if COLUMNS.get(name) != Per.NEURON})
     return concatenate(blocks)

@@ -60,9 +60,9 @@ class Model:
 
     def __post_init__(self) -> None:
         shape = self.image.shape
-        if self.front_end.inputs != shape.inputs:
+        if self.front_end.inputs != shape.width:
             raise InputError(
-                f"the front end gives {self.front_end.inputs} inputs, not {shape.inputs}"
+                f"the front end gives {self.front_end.inputs} inputs, not {shape.width}"
             )
         if not len(set(self.class_names)) == len(self.class_names) == shape.classes:
             raise InputError(f"the model needs {shape.classes} distinct class names")
@@ -90,12 +90,17 @@ class Model:
     @property
     def inputs(self) -> int:
         """The length of the vectors that the core takes."""
-        return self.image.shape.inputs
+        return self.image.shape.width
 
     @property
     def neurons(self) -> int:
         """The hidden units, or the prototypes so far."""
         return self.image.shape.neurons
+
+    @property
+    def layers(self) -> str:
+        """The layers before the head, as ``--layers`` takes them. Empty if there are none."""
+        return ",".join(map(str, self.image.shape.layers))
 
     @property
     def threshold(self) -> int | None:

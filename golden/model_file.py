@@ -14,10 +14,14 @@ from ni1000.golden.front_end.columns import Columns
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.front_end.mixtures import Mixtures
 from ni1000.golden.model import Model
+from ni1000.spec.answer_layout import layer_stage
 from ni1000.spec.arguments import path_text, refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.family import Family
+from ni1000.spec.image_layout import HIDDEN_UNIT
 from ni1000.spec.kinds import KINDS, Kind
+from ni1000.spec.layer_image import LayerImage
+from ni1000.spec.layer_table import decode_table, encode_table
 from ni1000.spec.shape import Per
 from ni1000.support.files import write_atomically
 from ni1000.support.npz import read_npz
@@ -30,6 +34,8 @@ _MIXTURES = {"terms": 2, "bias": 1, "shift": 1}
 
 # The file holds these sizes of an image as its `kind` and its `class_names`.
 _IMPLIED = ("kind", "classes")
+# The arrays of each layer's neurons, with their dimensions and their types in the file.
+_LAYER_ARRAYS = {"weights": (2, np.int8), **dict.fromkeys(HIDDEN_UNIT.fields, (1, np.int16))}
 
 # The arrays that version 1 lacks, with the contents that keep a model's answers and refusals.
 _SINCE_VERSION_2 = {
@@ -40,6 +46,8 @@ _SINCE_VERSION_2 = {
     "left_out": np.zeros(0, str),
     "left_out_places": np.zeros(0, np.int64),
     "decimal": np.array(""),
+    "distances": np.array(2),
+    "layer_table": np.zeros(0, np.int64),
 }
 _NUMBERS = -1  # in category_counts
 
@@ -65,7 +73,11 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "decimal": model.columns.decimal,
         "least_size": front_end.least_size,
         **_coding_arrays(front_end.coding),
+        "layer_table": encode_table(image.shape.layers),
     }
+    for number, layer in enumerate(image.layers, start=1):
+        for name, (_, kind) in _LAYER_ARRAYS.items():
+            arrays[layer_stage(number, name)] = np.asarray(getattr(layer, name), kind)
     for name in _MIXTURES:
         arrays[f"mixture_{name}"] = np.asarray(getattr(front_end.mixtures, name), np.int32)
     for name, (_, saved) in _saved_fields(image.shape.kind.family).items():
@@ -106,13 +118,15 @@ def _saved_fields(family: Family) -> dict[str, tuple[int, np.dtype[Any]]]:
         for name, form in part.fields.items() if part.per is not Per.ONCE else ():
             bits = max(form.bits + (not form.signed), family.least_file_bits)
             arrays[name] = 1, np.min_scalar_type(-(1 << bits - 1))
-    names = (field.name for field in fields(family.image) if field.name not in _IMPLIED)
+    names = (
+        field.name for field in fields(family.image) if field.name not in (*_IMPLIED, "layers")
+    )
     return {name: arrays.get(name, (0, np.dtype(np.int64))) for name in names}
 
 
 def _build(arrays: dict[str, NDArray[Any]], kind: Kind) -> Model:
     names = tuple(_take(arrays, "class_names", 1, "U").tolist())
-    values: dict[str, Any] = {"kind": kind, "classes": len(names)}
+    values: dict[str, Any] = {"kind": kind, "classes": len(names), "layers": _layers(arrays)}
     for name, (ndim, _) in _saved_fields(kind.family).items():
         array = _take(arrays, name, ndim, "iu")
         values[name] = array if ndim else array.item()
@@ -140,6 +154,20 @@ def _build(arrays: dict[str, NDArray[Any]], kind: Kind) -> Model:
         class_names=names,
         image=kind.family.image.from_fields(values),
     )
+
+
+def _layers(arrays: dict[str, NDArray[Any]]) -> tuple[LayerImage, ...]:
+    cells, layers = _take(arrays, "layer_table", 1, "iu"), []
+    shapes = decode_table(cells) if len(cells) else ()
+    if not np.array_equal(encode_table(shapes), cells):
+        raise InputError("layer_table goes on after its last layer")
+    for number, shape in enumerate(shapes, start=1):
+        own = {
+            name: _take(arrays, layer_stage(number, name), ndim, "iu")
+            for name, (ndim, _) in _LAYER_ARRAYS.items()
+        }
+        layers.append(LayerImage(shape=shape, **own))
+    return tuple(layers)
 
 
 def _coding_arrays(coding: Coding) -> dict[str, NDArray[Any]]:

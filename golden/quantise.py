@@ -34,6 +34,7 @@ def quantise(net: FloatMlp, bits: int) -> MlpImage:
         output_bias=_round(output_bias * 2.0**score_shift, formats.OUTPUT_BIAS),
         score_shift=score_shift,
         threshold=0,
+        distances=net.distances,
     )
 
 
@@ -45,6 +46,7 @@ def dequantise(image: MlpImage) -> FloatMlp:
         bias=image.bias / formats.BIAS.one,
         output_weights=image.output_weights * 2.0 ** (_OUTPUT_STEP - image.score_shift),
         output_bias=image.output_bias / sum_unit(image),
+        distances=image.distances,
     )
 
 

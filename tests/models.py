@@ -30,7 +30,7 @@ def draw(rng, form, size):
 
 def random_inputs(rng, shape, count):
     limit = formats.largest_value(shape.bits)
-    return rng.integers(-limit, limit, (count, shape.inputs), endpoint=True).astype(np.int8)
+    return rng.integers(-limit, limit, (count, shape.width), endpoint=True).astype(np.int8)
 
 
 def random_image(rng, shape):
@@ -52,6 +52,7 @@ def random_image(rng, shape):
         output_bias=rng.integers(-5000, 5000, shape.classes),
         score_shift=0,
         threshold=0,
+        distances=shape.distances,
     )
     stages = mlp.stages(image, probe)
     score_shift = np.clip(np.log2(np.abs(stages["sums"]).mean() + 1) - 7, 0, 15)
@@ -85,13 +86,14 @@ def extreme_image(shape):
         output_bias=np.where(lowest, bias.min, bias.max),
         score_shift=formats.SCORE_SHIFT.max,
         threshold=formats.MARGIN.max,
+        distances=shape.distances,
     )
 
 
 def extreme_inputs(shape):
     limit = formats.largest_value(shape.bits)
-    alternating = np.where(np.arange(shape.inputs) % 2, limit, -limit)
-    return np.vstack([np.outer([limit, -limit, 0], np.ones(shape.inputs, int)), alternating])
+    alternating = np.where(np.arange(shape.width) % 2, limit, -limit)
+    return np.vstack([np.outer([limit, -limit, 0], np.ones(shape.width, int)), alternating])
 
 
 def tied_image(rng, shape):
@@ -141,9 +143,9 @@ def as_model(image):
     shape = image.shape
     front_end = FrontEnd(
         features="raw",
-        sample_shape=(shape.inputs,),
-        offset=np.zeros(shape.inputs),
-        scale=np.ones(shape.inputs),
+        sample_shape=(shape.width,),
+        offset=np.zeros(shape.width),
+        scale=np.ones(shape.width),
     )
     names = tuple(f"c{index}" for index in range(shape.classes))
     return Model(front_end=front_end, class_names=names, image=image)

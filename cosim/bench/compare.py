@@ -54,14 +54,14 @@ def compare(
     """
     driver = Driver(link)
     config, scoreboard, learned = driver.config, Scoreboard(), None
-    link.ports.patience = patience(config)
+    link.ports.patience = patience(config, model.image.shape)
     (driver.attach if built_in else driver.load)(model)
     if to_learn is not None:
         learned = teach(driver, link.ports, model, to_learn, scoreboard)
         model = learned.model
     shape = model.image.shape
     everything = shape.kind.answer.sections if traced else Section(0)
-    words = max(words_for(shape.inputs), shape.kind.answer.length(shape, everything))
+    words = max(words_for(shape.width), shape.kind.answer.length(shape, everything))
     step = max(TIMED_VECTORS, BATCH_WORDS // words)
     kept, latencies = [], []
     intervals: list[int] = []

@@ -1,10 +1,21 @@
 """The time-out: how many cycles with no transfer count as a hang."""
 
 from ni1000.spec.config import Config
+from ni1000.spec.shape import Shape
 
 PATIENCE = 4096  # cycles, which is enough for a small core
+LAYER_CHANGE = 100  # and enough to empty the pipeline after a layer
+POSITION = 8  # and for the shortest patch to wait for a bank of the input buffer
 
 
-def patience(config: Config) -> int:
-    """The longest silence to allow in a load or a classification on this core, in cycles."""
-    return PATIENCE + 2 * (config.weight_rows + config.slots + config.output_rows)
+def patience(config: Config, shape: Shape | None = None) -> int:
+    """The longest silence to allow in a load or a classification on this core, in cycles.
+
+    Layers read their weights again at each position, so only the model can say how long they take.
+    """
+    cycles = config.weight_rows + config.slots + config.output_rows
+    for each in shape.layers if shape else ():
+        reads = each.kernel[0] + each.inputs // config.beat
+        fabric = each.layer.rows(config) + each.layer.groups(config) * config.group_slots
+        cycles += LAYER_CHANGE + each.grid.positions * (reads + fabric + POSITION)
+    return PATIENCE + 2 * cycles

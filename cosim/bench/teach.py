@@ -42,7 +42,7 @@ def teach(
     driver: Driver, ports: Ports, model: Model, to_learn: ToLearn, scoreboard: Scoreboard
 ) -> Learned:
     """Check each sample's lesson, and then every field of the model that the core holds."""
-    capacity = driver.config.capacity(model.image.shape.inputs)
+    capacity = driver.config.capacity_for(model.image.shape)
     every = range(len(to_learn.samples))
     batches = [slice(start, start + BATCH) for start in every[::BATCH]]
     committed = refused = cycles = 0
@@ -66,7 +66,8 @@ def teach(
 
 
 def _check_images(golden: PrototypeImage, rtl: PrototypeImage, scoreboard: Scoreboard) -> None:
-    names = [field.name for field in fields(golden)]
+    """The driver has already refused an image whose layers differ from those that it loaded."""
+    names = [field.name for field in fields(golden) if field.name != "layers"]
     arrays = [name for name in names if np.ndim(getattr(golden, name))]
     shared = min(len(golden.label), len(rtl.label))
     expected, found = (

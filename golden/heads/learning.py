@@ -8,6 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ni1000.golden.layers import stack
+from ni1000.golden.layers.dense import to_lanes
 from ni1000.golden.layers.distance import city_block
 from ni1000.golden.rounding import saturate
 from ni1000.golden.stages import Stages
@@ -37,7 +39,10 @@ def blank_image(shape: Shape, min_radius: int, max_radius: int) -> PrototypeImag
         new_decay=0,
         decay_shift=0,
         weights=np.zeros((0, shape.inputs), np.int8),
-        **dict.fromkeys(("label", "radius", "count", "decay"), none),
+        label=none,
+        radius=none,
+        count=none,
+        decay=none,
     )
     return with_reach(image, max_radius)
 
@@ -69,11 +74,17 @@ def check_lessons(shape: Shape, x: Integers, labels: Integers) -> None:
     check_field("the labels", labels, (len(x),), NONE, MAX_CLASSES - 1)
 
 
+def _as_prototypes(image: PrototypeImage, x: Integers) -> Integers:
+    """The vectors that the prototypes meet, and that learning stores."""
+    return to_lanes(stack.activations(image, x), image.bits) if image.layers else x
+
+
 def learn(
     image: PrototypeImage, x: Integers, labels: Integers, capacity: int
 ) -> tuple[PrototypeImage, Stages]:
     """Learn each vector in turn, into a memory of ``capacity`` prototypes."""
     check_lessons(image.shape, x, labels)
+    x = _as_prototypes(image, x)
     size = before = len(image.label)
     spare = min(len(x), max(capacity - size, 0))
     weights = np.pad(image.weights.astype(np.int16), ((0, spare), (0, 0)))
@@ -114,6 +125,7 @@ def count(
     With ``restart``, the counts start again from zero at the first vector.
     """
     check_lessons(image.shape, x, labels)
+    x = _as_prototypes(image, x)
     counts = image.count.astype(np.int64) * (not restart or not len(x))
     lessons = _no_lessons(len(x))
     step = max(1, BLOCK_DISTANCES // max(len(counts), 1))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ni1000.golden.layers.dense import to_lanes
 from ni1000.golden.layers.distance import city_block
 from ni1000.golden.rounding import narrow, saturate
 from ni1000.golden.stages import Stages
@@ -76,9 +77,15 @@ def answer(image: PrototypeImage, distance: Integers) -> Stages:
     return found | {"class": np.where(best == NONE, 0, best), "verdict": verdict}
 
 
+def take(hidden: Integers, bits: int) -> Integers:
+    """Prototypes run on the lanes, like one more layer."""
+    return to_lanes(hidden, bits)
+
+
 def stages(image: PrototypeImage, x: Integers) -> Stages:
     """Everything that the core can report about each row of ``x``."""
-    image.shape.check_inputs(x)
+    if not image.layers:
+        image.shape.check_inputs(x)
     return answer(image, city_block(x, image.weights))
 
 
@@ -89,6 +96,6 @@ def float_stages(image: PrototypeImage, x: Floats) -> dict[str, NDArray[Any]]:
     return {"minus": distances, "class": best}
 
 
-def saturated(image: PrototypeImage, found: Stages) -> dict[str, NDArray[np.bool_]]:
+def saturated(image: PrototypeImage, x: Integers, found: Stages) -> dict[str, NDArray[np.bool_]]:
     """A distance is exact, so nothing that the report compares can saturate."""
     return {}

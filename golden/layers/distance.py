@@ -28,3 +28,15 @@ def city_block(x: NDArray[Any], w: NDArray[Any]) -> NDArray[Any]:
 def minus_and_plus(x: NDArray[Any], w: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """``sum(|w - x|)`` and ``sum(|w + x|)``, the two distances of Eq. 7. ``w`` must be signed."""
     return city_block(x, w), city_block(x, -w)
+
+
+def norms(vectors: NDArray[Any]) -> NDArray[Any]:
+    """Each row's distance from zero, as a column."""
+    return city_block(vectors, np.zeros((1, vectors.shape[1]), vectors.dtype))
+
+
+def pair(x: NDArray[Any], w: NDArray[Any], distances: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The ``minus`` and ``plus`` of a product. With one distance, ``plus`` is the neuron's norm."""
+    if distances == 2:
+        return minus_and_plus(x, w)
+    return city_block(x, w), np.repeat(norms(w).T, len(x), axis=0)

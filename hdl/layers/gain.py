@@ -9,7 +9,7 @@ from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.narrow import Narrow
 from ni1000.hdl.blocks.pipeline import delay, register
 from ni1000.spec import formats
-from ni1000.spec.families import mlp
+from ni1000.spec.image_layout import HIDDEN_UNIT
 
 
 class ApplyGain(wiring.Component):
@@ -30,7 +30,7 @@ class ApplyGain(wiring.Component):
         super().__init__(
             {
                 "squares": In(squares),
-                "neuron": In(layouts.word(mlp.HIDDEN_UNIT)),
+                "neuron": In(layouts.word(HIDDEN_UNIT)),
                 "o": Out(signed(max(product_bits, formats.BIAS.bits) + 1)),
             }
         )

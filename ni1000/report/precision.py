@@ -50,7 +50,7 @@ def compare_with_floats(model: Model, samples: NDArray[Any]) -> tuple[Integers, 
     classes, losses = [], dict[str, Loss]()
     for x, unclipped in _inputs(model, samples):
         real_x, integer = unclipped.clip(-limit, limit), kinds.stages(image, x)
-        real, clipped = head.float_stages(image, real_x), head.saturated(image, integer)
+        real, clipped = head.float_stages(image, real_x), head.saturated(image, x, integer)
         classes.append(real.pop("class"))
         for name, part in (("features", np.s_[:, :width]), ("mixtures", np.s_[:, width:])):
             integer[name], clipped[name] = x[part], np.abs(np.rint(unclipped[part])) > limit

@@ -1,11 +1,13 @@
 """The classes with which a family declares the layout of one vector's answer."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
 from ni1000.spec import packets
+from ni1000.spec.layer_shape import LayerShape
 from ni1000.spec.packets import Section
 from ni1000.spec.shape import Per, Shape
 from ni1000.spec.words import Word
@@ -32,6 +34,12 @@ class AnswerWord:
 
 
 RESULT = AnswerWord(ALWAYS, packets.RESULT, ("class", "verdict"))
+
+# For each neuron of a layer, at each position. The positions of one pool come together.
+LAYER_TRACE = (
+    AnswerWord(Section.TRACE, packets.TRACE_FIRST, ("minus", "hidden")),
+    AnswerWord(Section.TRACE, packets.TRACE_SECOND),
+)
 
 
 @dataclass(frozen=True)
@@ -67,4 +75,21 @@ class AnswerLayout:
 
     def length(self, shape: Shape, sections: Section) -> int:
         """The words in one vector's answer."""
-        return sum(shape.count(run.per) * len(run.words) for run in self.runs(sections))
+        layers = sum(layer.grid.size for layer in traced_layers(shape, sections)) * len(LAYER_TRACE)
+        return layers + sum(shape.count(run.per) * len(run.words) for run in self.runs(sections))
+
+
+def traced_layers(shape: Shape, sections: Section) -> tuple[LayerShape, ...]:
+    """The layers whose ``LAYER_TRACE`` begins an answer."""
+    return shape.layers if Section.TRACE in sections else ()
+
+
+def layer_stage(number: int, stage: str) -> str:
+    """The name of a stage of a layer. The first layer is number 1."""
+    return f"layer{number}_{stage}"
+
+
+def split_stage(name: str) -> tuple[int | None, str]:
+    """The inverse of ``layer_stage``. Any other stage has no layer."""
+    found = re.fullmatch(r"layer(\d+)_(.+)", name)
+    return (int(found[1]), found[2]) if found else (None, name)

@@ -8,8 +8,10 @@ from ni1000.spec import formats
 from ni1000.spec.arguments import as_integer, refusal, shown
 from ni1000.spec.errors import InputError
 from ni1000.spec.family import Family
+from ni1000.spec.footprint import Footprint
 from ni1000.spec.kinds import KINDS, Kind
 from ni1000.spec.layer import Layer
+from ni1000.spec.layer_shape import MAX_ACTIVATIONS, MAX_LAYERS
 from ni1000.spec.shape import (
     MAX_CLASSES,
     MAX_INPUTS,
@@ -23,6 +25,7 @@ from ni1000.spec.words import WORD_BYTES, ceil_div, check_range
 MAX_LANES = 4096
 MAX_WEIGHTS = 1 << 24
 MAX_PER_CYCLE = 64
+MIN_ACTIVATIONS = 16
 COMPACT_LANES = 256  # with more lanes, the wires are long enough to need relays
 
 
@@ -57,12 +60,17 @@ class Config:
     modes: tuple[str, ...] = ("cityblock", "rce", "prce", "knn")
     relays: int = _Unset()
     split_memories: bool = False
+    layers: int = 0
+    activations: int = 8192
+    pooled_neurons: int = 128
+    one_distance: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "modes", _ordered_modes(self.modes))
-        if not isinstance(self.split_memories, bool | np.bool_):
-            raise refusal("split_memories", self.split_memories, "true or false")
-        object.__setattr__(self, "split_memories", bool(self.split_memories))
+        for name in ("split_memories", "one_distance"):
+            if not isinstance(getattr(self, name), bool | np.bool_):
+                raise refusal(name, getattr(self, name), "true or false")
+            object.__setattr__(self, name, bool(getattr(self, name)))
         for field in fields(self):
             value = getattr(self, field.name)
             is_switch = field.name == "relays" and isinstance(value, bool | np.bool_)
@@ -82,7 +90,10 @@ class Config:
         if isinstance(self.relays, _Unset):
             object.__setattr__(self, "relays", _Unset(self.lanes > COMPACT_LANES))
         check_range("relays", self.relays, 0, 1)
-        for name in ("lanes", "units", "hidden_per_cycle"):
+        check_range("layers", self.layers, 0, MAX_LAYERS)
+        check_range("activations", self.activations, MIN_ACTIVATIONS, MAX_ACTIVATIONS)
+        check_range("pooled_neurons", self.pooled_neurons, 1, MAX_NEURONS)
+        for name in ("lanes", "units", "hidden_per_cycle", "activations"):
             if getattr(self, name).bit_count() != 1:
                 raise InputError(f"{name} is {getattr(self, name)}, but must be a power of two")
         for name, row in (("weights", self.lanes), ("output_weights", self.multipliers)):
@@ -92,6 +103,17 @@ class Config:
                     f"{name} is {getattr(self, name)}, but must be a multiple of {row}, "
                     "the number that the core reads in a cycle"
                 )
+        if self.layers:
+            self._check_layers()
+
+    def _check_layers(self) -> None:
+        if self.unit_lanes < (least := 2 * max(WORD_BYTES, self.hidden_per_cycle)):
+            raise InputError(
+                f"lanes / units is {self.unit_lanes}, but with layers it must be {least} or more: "
+                "at least 8, and twice hidden_per_cycle"
+            )
+        if self.activations < (least := 4 * self.beat):
+            raise refusal("activations", self.activations, f"{least} or more, for these lanes")
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
@@ -128,6 +150,16 @@ class Config:
         The neurons that leave together in one cycle are a *slot*.
         """
         return self.units // self.hidden_per_cycle
+
+    @property
+    def beat(self) -> int:
+        """The activations that a core with layers reads in a cycle, to make a patch."""
+        return min(max(WORD_BYTES, 2 * self.hidden_per_cycle), self.unit_lanes // 2)
+
+    @property
+    def width(self) -> int:
+        """The longest vector that any model can take."""
+        return max(self.inputs, self.activations) if self.layers else self.inputs
 
     @property
     def multipliers(self) -> int:
@@ -180,12 +212,18 @@ class Config:
 
     def weights_for(self, shape: Shape) -> int:
         """The weight memory that a model takes, padded to whole chunks and groups."""
-        return shape.layer.rows(self) * self.lanes
+        return Footprint(self, shape).rows * self.lanes
 
     def capacity(self, inputs: int) -> int:
         """The most prototypes of this many inputs that the core holds, which may be none."""
         inputs = as_integer("inputs", inputs, 1, MAX_INPUTS)
         return self.most_neurons(inputs) if self.learns and inputs <= self.inputs else 0
+
+    def capacity_for(self, shape: Shape) -> int:
+        """The same for a model, whose layers share the memories with its prototypes."""
+        if not self.capacity(shape.inputs) or (shape.layers and not self.layers):
+            return 0
+        return Footprint(self, shape).room
 
     def most_neurons(self, inputs: int) -> int:
         """The most neurons of this many inputs that the memories hold, whatever their kind."""
@@ -194,7 +232,7 @@ class Config:
 
     def output_weights_for(self, shape: Shape) -> int:
         """The output weight memory that a model takes, padded to whole cycles."""
-        return self.passes_for(shape) * shape.layer.slots(self) * self.multipliers
+        return self.passes_for(shape) * Footprint(self, shape).feature_slots * self.multipliers
 
     def passes_for(self, shape: Shape) -> int:
         """The passes of the output layer over a sample's activations, or 0 if it has none."""
@@ -206,15 +244,11 @@ class Config:
         if shape.kind not in self.kinds:
             needed, modes = shape.kind.name.lower(), ", ".join(self.modes)
             return f"the model needs the mode {needed}, but the core has only {modes}"
-        for needs, has, what in (
-            (shape.bits, self.bits, "bits"),
-            (shape.inputs, self.inputs, "inputs"),
-            (shape.neurons, self.neurons, "neurons"),
-            (shape.classes, self.classes, "classes"),
-            (shape.neighbours, self.neighbours, "neighbours"),
-            (self.weights_for(shape), self.weights, "weights with padding"),
-            (self.output_weights_for(shape), self.output_weights, "output weights with padding"),
-        ):
+        if shape.layers and not self.layers:
+            return "the model has layers, but the core was built without them"
+        if shape.distances == 1 and not self.one_distance:
+            return "the model has products of one distance, but the core lacks one_distance"
+        for part, needs, has, what in Footprint(self, shape).needs():
             if needs > has:
-                return f"the model needs {needs} {what}, but the core has {has}"
+                return f"{part} needs {needs} {what}, but the core has {has}"
         return None

@@ -48,6 +48,15 @@ NARROWED = Format(16, signed=True)
 GAIN = Format(12, signed=True, fraction=12)
 BIAS = Format(15, signed=True, fraction=SIGMOID_INPUT.fraction)
 
+# A layer's activation is a SIGMOID_OUTPUT, whichever function gives it. The next layer takes its
+# distance from ACTIVATION_MIDDLE. The rectifier starts a third of the way below that, as the
+# lanes' values are signed and a city block product needs both signs.
+ACTIVATION_MIDDLE = SIGMOID_OUTPUT.one // 2
+RECTIFIER_FLOOR = 88
+RECTIFIER_SHIFT = SIGMOID_INPUT.bits - SIGMOID_OUTPUT.bits
+MEAN_SHIFT = Format(4)
+MEAN = Format(SIGMOID_OUTPUT.bits, signed=True)  # counted from ACTIVATION_MIDDLE
+
 OUTPUT_WEIGHT = Format(8, signed=True)
 OUTPUT_BIAS = Format(24, signed=True)
 SCORE_SHIFT = Format(4)

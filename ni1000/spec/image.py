@@ -7,30 +7,47 @@ weights and C hosts.
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import Field, fields
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 
 from ni1000.spec import packets
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
-from ni1000.spec.image_layout import OUTPUT_WEIGHTS, SHAPE_WORDS, WEIGHTS, Part
+from ni1000.spec.image_layout import OUTPUT_WEIGHTS, SHAPE_WORDS, WEIGHTS, Part, layer_words
 from ni1000.spec.kinds import Kind
+from ni1000.spec.layer_image import LayerImage
+from ni1000.spec.layer_table import decode_table, encode_table, table_words
+from ni1000.spec.packets import Structure
 from ni1000.spec.shape import Shape
-from ni1000.spec.words import WORD_BYTES, check_field, from_bytes, pack_vectors, to_bytes
+from ni1000.spec.words import (
+    WORD_BYTES,
+    check_field,
+    from_bytes,
+    pack_vectors,
+    to_bytes,
+    unpack_vectors,
+)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Image(ABC):
     """The base of each family's frozen dataclass of fields. Constructing one validates it."""
 
-    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
     bits: int
-    weights: Integers  # neurons x inputs
+    weights: Integers  # the head's: neurons x inputs
+    layers: tuple[LayerImage, ...] = ()  # what a sample goes through before the head
+    distances: int = 2
 
     @property
     @abstractmethod
     def shape(self) -> Shape: ...
+
+    @property
+    def _structure(self) -> dict[str, Any]:
+        """The part of ``shape`` that is the same for every family."""
+        return {"layers": tuple(each.shape for each in self.layers), "distances": self.distances}
 
     def __post_init__(self) -> None:
         for vector in (WEIGHTS, OUTPUT_WEIGHTS):
@@ -38,6 +55,11 @@ class Image(ABC):
                 raise InputError(f"{vector.name} must have two dimensions")
         shape = self.shape
         self._check_kind(shape.kind)
+        for number, layer in enumerate(self.layers, start=1):
+            try:
+                layer.check(shape.bits)
+            except InputError as error:
+                raise InputError(f"layer {number}: {error}") from error
         layout = shape.kind.family.layout
         for part in layout:
             if part.vector:
@@ -66,7 +88,7 @@ class Image(ABC):
     def encode(self) -> bytes:
         """The words that load this model into any core that it fits, the CRC-32 included."""
         shape = self.shape
-        words = [word.pack(**vars(shape)) for word in (packets.SHAPE_FIRST, packets.SHAPE_SECOND)]
+        words = [encode_shape(shape), *(layer.rows() for layer in self.layers)]
         words += [self._rows(part) for part in shape.kind.family.layout]
         body = b"".join(map(to_bytes, words))
         return body + checksum(body)
@@ -84,7 +106,7 @@ class Image(ABC):
         if checksum(data[:-WORD_BYTES]) != data[-WORD_BYTES:]:
             raise InputError("its CRC-32 is wrong")
         words = from_bytes(data)
-        shape = _decode_shape(words)
+        shape = decode_shape(words)
         cls._check_kind(shape.kind)
         family = shape.kind.family
         if (length := family.layout.length(shape)) != len(words):
@@ -92,7 +114,11 @@ class Image(ABC):
                 f"it has {len(words)} words, but its number of {family.neurons_title} "
                 f"and its other sizes need {length}"
             )
-        values, rest = dict(vars(shape)), words[SHAPE_WORDS:]
+        layers, rest = [], words[SHAPE_WORDS + table_words(len(shape.layers)) :]
+        for layer in shape.layers:
+            own, rest = np.split(rest, [layer_words(layer)])
+            layers.append(LayerImage.from_words(layer, own))
+        values = vars(shape) | {"layers": tuple(layers)}
         for part in family.layout:
             own, rest = np.split(rest, [part.length(shape)])
             values |= _decode_part(part, shape, own)
@@ -111,20 +137,32 @@ def checksum(body: bytes) -> bytes:
     return zlib.crc32(body).to_bytes(WORD_BYTES, "little")
 
 
-def _decode_shape(words: Integers) -> Shape:
+def encode_shape(shape: Shape) -> Integers:
+    """The words that a core checks before it gives up its old model: the sizes, and any table."""
+    sizes = vars(shape) | {"kind": shape.kind | shape.structure.value}
+    words = [word.pack(**sizes) for word in (packets.SHAPE_FIRST, packets.SHAPE_SECOND)]
+    return np.concatenate([words, encode_table(shape.layers).astype("<u2").view("<u4")])
+
+
+def decode_shape(words: Integers) -> Shape:
+    """The shape of the image that begins with these words."""
     head = packets.SHAPE_FIRST.unpack(words[0]) | packets.SHAPE_SECOND.unpack(words[1])
-    sizes: dict[str, Any] = {field.name: int(head[field.name]) for field in fields(Shape)}
-    if sizes["kind"] not in list(Kind):
+    sizes: dict[str, Any] = {name: int(head[name]) for name in head if name != "reserved"}
+    kind, structure = sizes["kind"] & ~sum(Structure), Structure(sizes["kind"] & sum(Structure))
+    if kind not in list(Kind):
         raise InputError(f"its kind is {sizes['kind']}, which this ni1000 does not know")
-    return Shape(**sizes | {"kind": Kind(sizes["kind"])})
+    if Structure.LAYERS in structure:
+        sizes["layers"] = decode_table(words[SHAPE_WORDS:].astype("<u4").view("<u2"))
+    sizes["distances"] = 1 if Structure.ONE_DISTANCE in structure else 2
+    sizes["kind"] = Kind(kind)
+    return Shape(**sizes)
 
 
 def _decode_part(part: Part, shape: Shape, words: Integers) -> dict[str, Any]:
     skip = part.vector_words(shape)
-    rows, values = words.reshape(-1, skip + len(part.words)), {}
+    rows, values = words.reshape(-1, skip + len(part.words)), dict[str, Any]()
     if part.vector:
-        length = shape.count(part.vector.along)
-        values[part.vector.name] = rows.astype("<u4").view(np.int8)[:, :length]
+        values[part.vector.name] = unpack_vectors(rows, shape.count(part.vector.along))
     for word, column in zip(part.words, rows.T[skip:], strict=True):
         found = word.unpack(column)
         values |= {n: found[n] if shape.sizes(part.per) else found[n].item() for n in word.fields}

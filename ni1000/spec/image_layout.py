@@ -5,15 +5,20 @@ from dataclasses import dataclass, field
 
 from ni1000.spec import formats
 from ni1000.spec.formats import Format
+from ni1000.spec.layer_shape import LayerShape
+from ni1000.spec.layer_table import table_words
 from ni1000.spec.shape import Per, Shape
 from ni1000.spec.words import Word, words_for
 
-SHAPE_WORDS = 2  # before the family's own words; a CRC-32 follows them
+SHAPE_WORDS = 2  # an image begins with these, and ends with a CRC-32
+
+# The record of a layer's neuron, or of an MLP's hidden unit.
+HIDDEN_UNIT = Word(gain=formats.GAIN, shift=formats.SHIFT, bias=formats.BIAS)
 
 
 @dataclass(frozen=True)
 class Vector:
-    """A signed byte for each input or neuron (``along``), padded with zeros to whole words.
+    """A signed byte for each input or feature (``along``), padded with zeros to whole words.
 
     ``name`` is both the image's field, and the parameter of ``Config`` that sizes its memory.
     """
@@ -28,7 +33,7 @@ class Vector:
 
 
 WEIGHTS = Vector("weights", Per.INPUT)
-OUTPUT_WEIGHTS = Vector("output_weights", Per.NEURON, formats.OUTPUT_WEIGHT)
+OUTPUT_WEIGHTS = Vector("output_weights", Per.FEATURE, formats.OUTPUT_WEIGHT)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class Limit:
 
 @dataclass(frozen=True, kw_only=True)
 class ImageLayout:
-    """The words between an image's shape and its CRC-32, in the order of these members.
+    """The words between an image's layers and its CRC-32, in the order of these members.
 
     Each field of a word holds the attribute of the same name in the family's ``Image``.
     """
@@ -93,5 +98,11 @@ class ImageLayout:
         return (part for part in parts if part.words)
 
     def length(self, shape: Shape) -> int:
-        """The words of a whole image, with its shape and its CRC-32."""
-        return SHAPE_WORDS + sum(part.length(shape) for part in self) + 1
+        """The words of a whole image, with its shape, its layers and its CRC-32."""
+        layers = table_words(len(shape.layers)) + sum(map(layer_words, shape.layers))
+        return SHAPE_WORDS + layers + sum(part.length(shape) for part in self) + 1
+
+
+def layer_words(layer: LayerShape) -> int:
+    """The words of a layer's neurons: for each, its weights and a ``HIDDEN_UNIT``."""
+    return layer.neurons * (words_for(layer.inputs) + 1)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Layer:
-    """docs/architecture.md draws its chunks, groups and slots. A model has one layer."""
+    """docs/architecture.md draws its chunks, groups and slots."""
 
     inputs: int
     neurons: int

@@ -33,6 +33,13 @@ class Section(IntFlag):
     TRACE = 128
 
 
+class Structure(IntFlag):
+    """The top bits of an image's ``kind``. A core that lacks one refuses it as an unknown kind."""
+
+    ONE_DISTANCE = 64
+    LAYERS = 128
+
+
 class Status(IntEnum):
     """How a request ended. Each failure also sets the bit of that number in ``ERRORS``."""
 
@@ -79,8 +86,9 @@ RESULT = Word(best=Format(16), verdict=Format(2))
 NEIGHBOUR = Word(label=INDEX, prototype=INDEX)  # and then a word of signed distance
 LESSON = Word(changed=Format(16), committed=Format(1), full=Format(1))
 TRACE_FIRST = Word(minus=Format(24), activation=formats.SIGMOID_OUTPUT)  # of each neuron
+TRACE_SECOND = Word(plus=Format(32))  # of each neuron that has a product
 TRAILER = Word(status=Format(8), count=COUNT)
 
-# The image of a model: two words of shape, the family's own words, then a CRC-32.
+# The image of a model: two words of shape, any layers, the family's own words, then a CRC-32.
 SHAPE_FIRST = Word(kind=Format(8), bits=Format(4), neighbours=Format(4), inputs=Format(16))
 SHAPE_SECOND = Word(neurons=Format(16), classes=Format(16))

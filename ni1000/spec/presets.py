@@ -6,12 +6,13 @@ from dataclasses import fields, replace
 from pathlib import Path
 from types import MappingProxyType
 
-from ni1000.spec.config import Config
+from ni1000.spec.config import MIN_ACTIVATIONS, Config
 from ni1000.spec.errors import InputError
-from ni1000.spec.shape import MIN_CLASSES, Shape
-from ni1000.spec.words import ceil_div
+from ni1000.spec.shape import MIN_CLASSES, Per, Shape
+from ni1000.spec.words import WORD_BYTES, ceil_div
 
 DEFAULT_PRESET = "small"
+LAYERS_PRESET = "deep"  # the default for a model with layers, or with products of one distance
 
 # From the smallest up.
 PRESETS: Mapping[str, Config] = MappingProxyType(
@@ -29,6 +30,16 @@ PRESETS: Mapping[str, Config] = MappingProxyType(
             modes=("cityblock",),
         ),
         "small": Config(),
+        "deep": Config(
+            units=16,
+            inputs=2048,
+            output_weights=4096,
+            hidden_per_cycle=4,
+            classes_per_cycle=2,
+            modes=("cityblock", "rce", "knn"),
+            layers=12,
+            one_distance=True,
+        ),
         "full": Config(
             lanes=1024,
             units=16,
@@ -47,19 +58,34 @@ def fit(shape: Shape, lanes: int = PRESETS["tiny"].lanes) -> Config:
     # Enough classes a cycle that the output layer keeps up with the fabric, which spends a cycle on
     # each chunk of the inputs.
     width = ceil_div(shape.classes, ceil_div(shape.inputs, lanes))
+    layers = shape.layers
+    own_neurons = max(shape.neurons, 1) if shape.has_neurons else 0
     config = replace(
         tiny,
-        lanes=lanes,
+        lanes=max(lanes, 2 * WORD_BYTES) if layers else lanes,
         bits=shape.bits,
-        inputs=shape.inputs,
-        neurons=max(shape.neurons, 1),
+        inputs=max([shape.inputs, *(layer.inputs for layer in layers)]),
+        neurons=max(own_neurons + sum(each.neurons for each in layers), shape.count(Per.FEATURE)),
         classes=max(shape.classes, MIN_CLASSES),
         classes_per_cycle=min(width, tiny.classes_per_cycle),
         neighbours=max(shape.neighbours, 1),
         modes=(shape.kind.name,),
+        one_distance=shape.distances == 1,
     )
+    if layers:
+        values = max(MIN_ACTIVATIONS, *(each.source.size + each.output.size for each in layers))
+        config = replace(
+            config,
+            layers=len(layers),
+            activations=1 << (values - 1).bit_length(),
+            pooled_neurons=max([1, *(each.neurons for each in layers if each.reduces)]),
+        )
     output_weights = max(config.output_weights_for(shape), config.multipliers)
     return replace(config, weights=config.weights_for(shape), output_weights=output_weights)
+
+
+def default_preset(shape: Shape | None) -> str:
+    return LAYERS_PRESET if shape is not None and shape.structure else DEFAULT_PRESET
 
 
 def explain_misfit(config: Config, shape: Shape) -> str | None:

@@ -34,6 +34,9 @@ class Register(IntEnum):
     HIDDEN_PER_CYCLE = 0x60
     CLASSES_PER_CYCLE = 0x64
     NEIGHBOURS = 0x68
+    LAYERS = 0x6C
+    ACTIVATIONS = 0x70
+    POOLED_NEURONS = 0x74
     WINDOW_STATUS = 0x80
     WINDOW_SEND = 0x84
     WINDOW_SEND_LAST = 0x88
@@ -48,6 +51,11 @@ GEOMETRY = {
     for register in Register
     if Register.BITS <= register <= Register.NEIGHBOURS
 }
+# And so do these, but only a core with `Feature.LAYERS` has them.
+LAYER_GEOMETRY = {
+    register.name.lower(): register
+    for register in (Register.LAYERS, Register.ACTIVATIONS, Register.POOLED_NEURONS)
+}
 
 
 LOAD_COUNT = Format(16)  # of `MODEL_LOADS`, which wraps
@@ -61,6 +69,8 @@ class Feature(IntFlag):
     WINDOW = 1
     BUILT_IN = 2
     MODEL_LOADS = 4  # the register of that name, which every core that learns has
+    LAYERS = 8
+    ONE_DISTANCE = 16
 
 
 class Interrupt(IntFlag):

@@ -8,6 +8,7 @@ from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
 from ni1000.spec.kinds import Kind
 from ni1000.spec.layer import Layer
+from ni1000.spec.layer_shape import LayerShape, check_chain
 from ni1000.spec.words import check_field, check_range
 
 # Within these limits every distance fits a radius, and every margin fits a word.
@@ -24,13 +25,18 @@ class Per(StrEnum):
     ONCE = "once"
     INPUT = "input"
     NEURON = "neuron"
+    FEATURE = "feature"  # an input of the output layer
     CLASS = "class"
     NEIGHBOUR = "neighbour"
 
 
 @dataclass(frozen=True)
 class Shape:
-    """The sizes of a model. Its family says how few neurons and classes it may have."""
+    """The sizes of a model. Its family says how few neurons and classes it may have.
+
+    ``inputs`` and ``neurons`` are the head's. An output layer that follows ``layers`` takes their
+    activations itself, so that head has no neurons.
+    """
 
     bits: int
     inputs: int
@@ -38,23 +44,44 @@ class Shape:
     classes: int
     kind: Kind = Kind.CITYBLOCK
     neighbours: int = 0
+    layers: tuple[LayerShape, ...] = ()
+    distances: int = 2  # in each product: 2 for Eq. 9, or 1 for footnote 5's identity
 
     def __post_init__(self) -> None:
         family = self.kind.family
+        neurons = (family.least_neurons, MAX_NEURONS) if self.has_neurons else (0, 0)
+        has_products = bool(self.layers) or family.layout.has_output_layer
         for field, name, low, high in (
             ("bits", "bits", formats.MIN_BITS, formats.MAX_BITS),
             ("inputs", "the number of inputs", 1, MAX_INPUTS),
-            ("neurons", "the number of neurons", family.least_neurons, MAX_NEURONS),
+            ("neurons", "the number of neurons", *neurons),
             ("classes", "the number of classes", family.least_classes, MAX_CLASSES),
             ("neighbours", "neighbours", *self.kind.neighbour_limits(MAX_NEIGHBOURS)),
+            ("distances", "distances", 1 if has_products else 2, 2),
         ):
             check_field(name, getattr(self, field), (), low, high)
             # Convert to int, because a narrow NumPy integer would overflow in the derived sizes.
             object.__setattr__(self, field, int(getattr(self, field)))
+        check_chain(self.layers, self.inputs)
+
+    @property
+    def has_neurons(self) -> bool:
+        """Whether the head has neurons of its own, or can learn some."""
+        return not (self.layers and self.kind.family.layout.has_output_layer)
+
+    @property
+    def width(self) -> int:
+        """The length of the vectors that the core takes."""
+        return self.layers[0].source.size if self.layers else self.inputs
+
+    @property
+    def structure(self) -> packets.Structure:
+        layers, one_distance = packets.Structure.LAYERS, packets.Structure.ONE_DISTANCE
+        return packets.Structure(layers * bool(self.layers) | one_distance * (self.distances == 1))
 
     @property
     def layer(self) -> Layer:
-        """The fabric's work for one sample. A model with no neurons runs one dummy neuron."""
+        """The fabric's work for the head. With no prototypes yet, it runs one dummy neuron."""
         return Layer(self.inputs, max(self.neurons, 1))
 
     @property
@@ -71,6 +98,7 @@ class Shape:
             Per.ONCE: 1,
             Per.INPUT: self.inputs,
             Per.NEURON: self.neurons,
+            Per.FEATURE: self.neurons if self.has_neurons else self.inputs,
             Per.CLASS: self.classes,
             Per.NEIGHBOUR: self.neighbours,
         }[per]
@@ -80,8 +108,8 @@ class Shape:
         return tuple(self.count(per) for per in axes if per is not Per.ONCE)
 
     def check_inputs(self, x: Integers) -> None:
-        """Raise ``InputError`` unless ``x`` is samples x inputs of legal values."""
-        if x.ndim != 2 or x.shape[1] != self.inputs:
-            raise InputError(f"the vectors have shape {x.shape}, not (samples, {self.inputs})")
+        """Raise ``InputError`` unless ``x`` is samples x ``width`` of legal values."""
+        if x.ndim != 2 or x.shape[1] != self.width:
+            raise InputError(f"the vectors have shape {x.shape}, not (samples, {self.width})")
         limit = formats.largest_value(self.bits)
         check_range("the input", x, -limit, limit)

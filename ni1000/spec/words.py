@@ -83,6 +83,11 @@ def pack_vectors(vectors: Integers) -> Integers:
     return padded.view("<u4")
 
 
+def unpack_vectors(rows: Integers, values: int) -> Integers:
+    """The vector of this many values that begins each row of words."""
+    return rows.astype("<u4").view(np.int8)[:, :values]
+
+
 def to_bytes(words: ArrayLike) -> bytes:
     return np.asarray(words).astype("<u4").tobytes()
 

@@ -9,7 +9,7 @@ from ni1000.spec.families.prototypes import LAYOUT
 from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import TRACE_FIRST
 from ni1000.spec.presets import choose_config, explain_misfit, fit
-from ni1000.spec.registers import GEOMETRY
+from ni1000.spec.registers import GEOMETRY, LAYER_GEOMETRY
 from ni1000.spec.shape import MAX_INPUTS, MAX_NEURONS, Shape
 
 
@@ -36,7 +36,8 @@ def test_an_impossible_core_is_refused(change, message):
 
 
 def test_every_parameter_that_decides_what_fits_has_a_register():
-    assert [*GEOMETRY, "modes", "relays", "split_memories"] == list(asdict(Config()))
+    names = [*GEOMETRY, "modes", "relays", "split_memories", *LAYER_GEOMETRY, "one_distance"]
+    assert names == list(asdict(Config()))
 
 
 def test_the_largest_core_still_fits_the_words_of_an_answer():

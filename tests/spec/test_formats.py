@@ -4,8 +4,8 @@ from scipy.special import expit
 
 from ni1000.golden.heads.mlp import sigmoid
 from ni1000.spec import formats, packets
-from ni1000.spec.families.mlp import HIDDEN_UNIT
 from ni1000.spec.formats import Format
+from ni1000.spec.image_layout import HIDDEN_UNIT
 from ni1000.spec.words import Word, pack_vectors, to_bytes
 
 

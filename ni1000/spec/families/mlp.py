@@ -1,15 +1,15 @@
-"""The City Block MLP: one dense layer under an output layer. docs/arithmetic.md describes it."""
+"""The output layer, over its own hidden units or over layers. docs/arithmetic.md describes it."""
 
 from dataclasses import dataclass
 
 from ni1000.spec import formats
-from ni1000.spec.answer_layout import RESULT, AnswerLayout, AnswerWord, Run
+from ni1000.spec.answer_layout import LAYER_TRACE, RESULT, AnswerLayout, AnswerWord, Run
 from ni1000.spec.family import Family
 from ni1000.spec.formats import Format, Integers
 from ni1000.spec.image import Image
-from ni1000.spec.image_layout import ImageLayout
+from ni1000.spec.image_layout import HIDDEN_UNIT, ImageLayout
 from ni1000.spec.kinds import Kind
-from ni1000.spec.packets import TRACE_FIRST, Section
+from ni1000.spec.packets import Section
 from ni1000.spec.shape import Per, Shape
 from ni1000.spec.words import Word
 
@@ -23,16 +23,15 @@ class MlpImage(Image):
     gain: Integers  # neurons
     shift: Integers  # neurons
     bias: Integers  # neurons
-    output_weights: Integers  # classes x neurons
+    output_weights: Integers  # classes x neurons, or classes x inputs after layers
     output_bias: Integers  # classes
 
     @property
     def shape(self) -> Shape:
         neurons, inputs = self.weights.shape
-        return Shape(self.bits, inputs, neurons, len(self.output_weights), Kind.CITYBLOCK)
+        classes = len(self.output_weights)
+        return Shape(self.bits, inputs, neurons, classes, Kind.CITYBLOCK, **self._structure)
 
-
-HIDDEN_UNIT = Word(gain=formats.GAIN, shift=formats.SHIFT, bias=formats.BIAS)
 
 LAYOUT = ImageLayout(
     settings=(Word(score_shift=formats.SCORE_SHIFT), Word(threshold=formats.MARGIN)),
@@ -41,13 +40,7 @@ LAYOUT = ImageLayout(
 )
 
 ANSWER = AnswerLayout(
-    Run(
-        Per.NEURON,
-        (
-            AnswerWord(Section.TRACE, TRACE_FIRST, ("minus", "hidden")),
-            AnswerWord(Section.TRACE, Word(plus=Format(32))),
-        ),
-    ),
+    Run(Per.NEURON, LAYER_TRACE),
     Run(Per.ONCE, (RESULT, AnswerWord(Section.DETAILS, Word(margin=formats.MARGIN)))),
     Run(
         Per.CLASS,

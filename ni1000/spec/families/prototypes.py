@@ -39,7 +39,9 @@ class PrototypeImage(Image):
     @property
     def shape(self) -> Shape:
         neurons, inputs = self.weights.shape
-        return Shape(self.bits, inputs, neurons, self.classes, self.kind, self.neighbours)
+        return Shape(
+            self.bits, inputs, neurons, self.classes, self.kind, self.neighbours, **self._structure
+        )
 
     @property
     def uses_counts(self) -> bool:
@@ -49,12 +51,16 @@ class PrototypeImage(Image):
     def grew_from(self, earlier: Self) -> bool:
         """Whether learning could have made this from ``earlier``.
 
-        Learning adds prototypes and classes, but never changes a stored vector or its label.
+        Learning adds prototypes and classes, but changes no layer, stored vector or label.
         """
         shape, kept = earlier.shape, slice(len(earlier.label))
         return (
             replace(self.shape, neurons=shape.neurons, classes=shape.classes) == shape
             and self.classes >= earlier.classes
+            and all(
+                np.array_equal(now.rows(), before.rows())
+                for now, before in zip(self.layers, earlier.layers, strict=True)
+            )
             and np.array_equal(self.weights[kept], earlier.weights)
             and np.array_equal(self.label[kept], earlier.label)
         )
