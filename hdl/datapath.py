@@ -5,10 +5,12 @@
     samples ─────→ front end ──→ weight store ──→ fabric ─────→ a head ──→ collector ──→ o
                       └───────────── samples ──────↑  └──→ tracer, saver ─────↑
 
-The only data that flow back are the records that a head writes when it learns.
+The only data that flow back are the records that a head writes when it learns, and a layer's
+output, which ``layer_wiring`` takes from the fabric to the front end.
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 from amaranth import Cat, Module, ResetInserter, Signal
 from amaranth.lib import stream, wiring
@@ -20,12 +22,14 @@ from ni1000.hdl.fabric.fabric import Fabric
 from ni1000.hdl.front_end.front_end import FrontEnd
 from ni1000.hdl.front_end.payloads import INTAKE
 from ni1000.hdl.heads.head import Head, head_of
+from ni1000.hdl.layer_wiring import Blocks, add_layers
 from ni1000.hdl.product import Product
 from ni1000.hdl.protocol.collector import Collector
 from ni1000.hdl.protocol.payloads import BEAT, EXCERPT, SECTIONS, lesson_layout
 from ni1000.hdl.protocol.saver import Saver
 from ni1000.hdl.protocol.tracer import Tracer
 from ni1000.hdl.store.contents import Contents
+from ni1000.hdl.store.descriptor import table_port
 from ni1000.hdl.store.loader import Loader
 from ni1000.hdl.store.payloads import (
     IMAGE_BYTE,
@@ -65,9 +69,17 @@ class Datapath(wiring.Component):
     excerpt: View  # SAVE: the part of the image to send
     saved: Signal  # SAVE: the whole excerpt has gone to the collector
     o: stream.Interface  # the answers; `last` ends each vector's
+    # Only with layers:
+    loaded: Signal  # there is a whole model; if not, the vectors that come are weights
+    table: Any  # reads the loaded model's table of layers
+    current: View  # the layer that is being loaded or run, in place of `layer`
+    changing: Signal  # that is not valid yet
+    layer_stored: Signal  # with `stored`: that neuron is its layer's last
 
     def __init__(self, config: Config, contents: Contents, product: Product) -> None:
         self._config, self._contents, self._product = config, contents, product
+        layers = {"loaded": In(1), "table": Out(table_port(config))}
+        layers |= {"current": Out(layer_layout(config)), "changing": Out(1), "layer_stored": Out(1)}
         super().__init__(
             {
                 "shape": In(shape_layout(config)),
@@ -84,6 +96,7 @@ class Datapath(wiring.Component):
                 "excerpt": In(EXCERPT),
                 "saved": Out(1),
                 "o": Out(stream.Signature(BEAT)),
+                **(layers if config.layers else {}),
             }
         )
 
@@ -132,9 +145,16 @@ class Datapath(wiring.Component):
             tracer.enable.eq(self.sections.trace),
             collector.traced.eq(self.sections.trace),
         ]
+        saver = None
         if config.learns:
             self._learning(m, heads, front_end, records)
-            connect(m, self._saver(m, loader, fabric, records).o, collector.answers[-1])
+            saver = self._saver(m, loader, fabric, records)
+            connect(m, saver.o, collector.answers[-1])
+        if config.one_distance:
+            m.d.comb += fabric.one_distance.eq(self.shape.one_distance)
+        if config.layers:
+            blocks = Blocks(self, loader, front_end, weights, records, fabric, tracer, heads, saver)
+            add_layers(m, config, self._product, blocks)
         return m
 
     def _head(

@@ -23,6 +23,7 @@ from ni1000.hdl.protocol.payloads import BEAT
 from ni1000.hdl.protocol.registers import Registers
 from ni1000.hdl.protocol.save import SaveHandler
 from ni1000.hdl.store.contents import EMPTY, Contents
+from ni1000.hdl.store.layer_table import LayerTable
 from ni1000.hdl.store.model_state import ModelState
 from ni1000.spec.config import Config
 from ni1000.spec.packets import Opcode
@@ -61,6 +62,9 @@ class Engine(wiring.Component):
         features = Feature(Feature.WINDOW * self.window | Feature.BUILT_IN * is_built_in)
         if config.learns:
             features |= Feature.MODEL_LOADS
+        features |= (
+            Feature.LAYERS * bool(config.layers) | Feature.ONE_DISTANCE * config.one_distance
+        )
         m.submodules.registers = registers = Registers(config, features)
         m.submodules.model = model = ModelState(config, self._contents)
         m.submodules.packer = packer = Packer()
@@ -90,6 +94,8 @@ class Engine(wiring.Component):
         connect(m, datapath.o, packer.i)
         connect(m, decoder.outcome, packer.outcome)
         connect(m, packer.closed, registers.closed)
+        if config.layers:
+            self._layers(m, model, datapath, load)
         busy = requests.o.valid | decoder.busy | answers.o.valid
         if self.window:
             busy |= self._window(m, requests, answers, decoder, packer, registers)
@@ -145,6 +151,19 @@ class Engine(wiring.Component):
             m.d.comb += [sender.intake.eq(datapath.intake), sender.answered.eq(packer.answered)]
         join(m, [sender.samples for sender in senders], datapath.samples)
         return {Opcode.LOAD: load} | handlers
+
+    def _layers(self, m: Module, model: ModelState, datapath: Datapath, load: LoadHandler) -> None:
+        """Add the table of layers, which a load checks and writes, and the datapath follows."""
+        m.submodules.table = table = LayerTable(self._config, self._contents)
+        connect(m, load.draft, table.draft)
+        connect(m, datapath.table, table.loaded)
+        m.d.comb += [
+            table.replace.eq(load.replace.valid),
+            load.changing.eq(datapath.changing),
+            datapath.loaded.eq(model.loaded),
+            model.current.eq(datapath.current),
+            model.layer_stored.eq(datapath.layer_stored),
+        ]
 
     def _window(
         self,

@@ -18,7 +18,7 @@ def latency(config: Config, shape: Shape) -> int:
     """From a request's first word to its first result, in an idle core."""
     head = head_of(shape.kind.family)
     # The datapath's cycle 0 is the first after its reset, in which it takes the first word.
-    last_chunk = words_for(shape.inputs) - 1 + FrontEnd.latency
+    last_chunk = words_for(shape.inputs) - 1 + FrontEnd.latency_for(config)
     last_slot = Fabric.last_slot(config, shape.layer, last_chunk, head.first_room(config, shape))
     datapath = head.first_word(config, shape, last_slot) + Collector.latency
     return SkidBuffer.latency + Decoder.latency + datapath + SkidBuffer.latency

@@ -44,6 +44,24 @@ COMPACT = Config(
 # The fewest lanes that get registers in their long wires.
 RELAYED = replace(COMPACT, lanes=512, units=4, weights=4096, hidden_per_cycle=2)
 
+# Layers, both products and every mode, in a core that is quick to build and to simulate.
+LAYERED = Config(
+    lanes=32,
+    units=4,
+    weights=4096,
+    neurons=96,
+    inputs=128,
+    classes=9,
+    output_weights=768,
+    hidden_per_cycle=2,
+    classes_per_cycle=2,
+    neighbours=2,
+    layers=8,
+    activations=512,
+    pooled_neurons=11,
+    one_distance=True,
+)
+
 verilog_for = cache(to_verilog)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value, signed
+from amaranth import Module, Mux, ResetInserter, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out, connect, flipped
@@ -46,6 +46,7 @@ class Fabric(wiring.Component):
     # for SAVE: send the stored weights on `read_back`; give it no vectors meanwhile
     reading: Signal
     read_back: stream.Interface  # those weights, one at a time
+    one_distance: Signal  # only if the core has that product: the model uses it
 
     def __init__(self, config: Config, product: Product = CITY_BLOCK) -> None:
         self._config, self._product = config, product
@@ -63,6 +64,7 @@ class Fabric(wiring.Component):
                 "o": Out(layouts.flow(slot_layout(config))),
                 "reading": In(1),
                 "read_back": Out(stream.Signature(signed(config.bits))),
+                **({"one_distance": In(1)} if config.one_distance else {}),
             }
         )
 
@@ -132,6 +134,10 @@ class Fabric(wiring.Component):
             readout.i.valid.eq(summed[-1]),
             readout.coming.eq(summed[-1 - readout.lead]),
         ]
+        if config.layers:
+            m.d.comb += readout.position.eq(self.i.payload.position)
+        if config.one_distance:
+            m.d.comb += readout.one_distance.eq(register(m, self.one_distance, "one_distance"))
         return m
 
     def _read_back(
@@ -139,7 +145,9 @@ class Fabric(wiring.Component):
     ) -> Value:
         """Add the ``WeightReader``. Return its row while ``reading``, and otherwise ``row``."""
         config, skew = self._config, len(clusters) - 1
-        m.submodules.reader = reader = WeightReader(config, latency + skew)
+        reader = WeightReader(config, latency + skew)
+        # With layers, `reading` falls between them, and each starts again from its first neuron.
+        m.submodules.reader = ResetInserter(~self.reading)(reader) if config.layers else reader
         connect(m, reader.o, flipped(self.read_back))
         m.d.comb += [reader.layer.eq(self.layer), reader.enable.eq(self.reading)]
         m.d.comb += buffer.probe.eq(reader.probe)

@@ -1,4 +1,4 @@
-"""The double buffer: one vector arrives while the lanes work on the other."""
+"""The input buffer: one vector arrives while the lanes work on another."""
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
@@ -13,10 +13,16 @@ from ni1000.hdl.front_end.payloads import chunk_layout, vector_chunk_layout
 from ni1000.spec.config import Config
 
 BANKS = 2
+# A small patch takes the lanes less time than a bank takes to be freed and filled again.
+BANKS_WITH_LAYERS = 4
+
+
+def _next(bank: Signal) -> Value:
+    return ~bank if len(bank) == 1 else bank + 1
 
 
 class InputBuffer(wiring.Component):
-    """Holds two input vectors, one in each bank. A read takes ``latency`` cycles."""
+    """Holds an input vector in each bank. A read takes ``latency`` cycles."""
 
     i: stream.Interface  # the chunks to write; start a vector only while there is `room`
     room: Signal  # a bank is free
@@ -46,6 +52,10 @@ class InputBuffer(wiring.Component):
         )
 
     @staticmethod
+    def banks(config: Config) -> int:
+        return BANKS_WITH_LAYERS if config.layers else BANKS
+
+    @staticmethod
     def latency_for(config: Config) -> int:
         """Registers on the address, in the RAM and on its output, and one to insert a probe."""
         return 3 + config.learns
@@ -53,19 +63,21 @@ class InputBuffer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, arriving = self._config, self.i.payload
-        m.submodules.memory = memory = ram(chunk_layout(config), BANKS * config.chunks)
-        m.submodules.free = free = Credit(BANKS)
-        m.submodules.full = full = Credit(BANKS, start_empty=True)
+        banks = self.banks(config)
+        m.submodules.memory = memory = ram(chunk_layout(config), banks * config.chunks)
+        m.submodules.free = free = Credit(banks)
+        m.submodules.full = full = Credit(banks, start_empty=True)
         write, read = memory.write_port(), memory.read_port()
 
-        write_bank, read_bank, write_chunk = Signal(), Signal(), Signal.like(self.chunk)
+        bank = range(banks)
+        write_bank, read_bank, write_chunk = Signal(bank), Signal(bank), Signal.like(self.chunk)
         with m.If(self.i.valid):
             m.d.sync += write_chunk.eq(Mux(arriving.last, 0, write_chunk + 1))
             with m.If(arriving.last):
-                m.d.sync += write_bank.eq(~write_bank)
+                m.d.sync += write_bank.eq(_next(write_bank))
         m.d.sync += free.give.eq(self.release)
         with m.If(self.release):
-            m.d.sync += read_bank.eq(~read_bank)
+            m.d.sync += read_bank.eq(_next(read_bank))
 
         m.d.comb += [
             write.en.eq(self.i.valid),

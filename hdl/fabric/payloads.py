@@ -3,7 +3,7 @@
 from amaranth.lib.data import StructLayout
 
 from ni1000.hdl.blocks.layouts import Row, index
-from ni1000.hdl.front_end.payloads import norm_range
+from ni1000.hdl.front_end.payloads import POSITION, norm_range
 from ni1000.spec.config import Config
 
 
@@ -28,7 +28,7 @@ def distance_range(config: Config) -> range:
 
 
 def distances_layout(config: Config) -> StructLayout:
-    """``sum(|w - x|)`` and ``sum(|w + x|)``."""
+    """``sum(|w - x|)`` and ``sum(|w + x|)``. In a product of one distance, ``plus`` is ``sum(|w|)``."""
     return StructLayout({"minus": distance_range(config), "plus": distance_range(config)})
 
 
@@ -36,6 +36,8 @@ def slot_layout(config: Config) -> StructLayout:
     """The distances of the neurons that leave the fabric in one cycle."""
     return StructLayout(
         {
+            **({"input_norm": norm_range(config)} if config.one_distance else {}),
+            **({"position": POSITION} if config.layers else {}),
             "neurons": Row(distances_layout(config), config.hidden_per_cycle),  # in order of index
             "live": config.hidden_per_cycle,  # a bit for each; clear for padding after the last
             "index": index(config.slots),  # counted from the layer's first slot

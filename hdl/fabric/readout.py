@@ -12,19 +12,20 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ni1000.hdl.blocks import layouts
-from ni1000.hdl.blocks.pipeline import masked, register, valid_chain
+from ni1000.hdl.blocks.pipeline import delay, masked, register, valid_chain
 from ni1000.hdl.blocks.queue import Queue
 from ni1000.hdl.blocks.serialiser import Serialiser
+from ni1000.hdl.fabric.input_buffer import InputBuffer
 from ni1000.hdl.fabric.payloads import overlap_layout, slot_layout
-from ni1000.hdl.front_end.payloads import norm_range
+from ni1000.hdl.front_end.payloads import POSITION, norm_range
 from ni1000.hdl.store.payloads import layer_layout, norms_port
 from ni1000.hdl.store.weights import WeightStore
 from ni1000.spec.config import Config
 
-# Depth of the queue of input norms. It covers the vectors that can be between the input buffer and
-# the readout: 2 in the buffer, and 2 more for every 6 cycles of the lanes' pipeline, which is at
-# most 20 cycles long.
-VECTORS_IN_FLIGHT = 16
+# Depth of the queue of input norms, for each bank of the input buffer. It covers the vectors that
+# can be between that bank and the readout: one in it, and one more for every 6 cycles of the lanes'
+# pipeline, which is at most 20 cycles long.
+IN_FLIGHT_A_BANK = 8
 
 # From ``sum(|w|) + sum(|x|)`` and a unit's sums, to a pair of distances of this many bits each.
 Combine = Callable[[Value, View, int], Value]
@@ -48,6 +49,8 @@ class Readout(wiring.Component):
     coming: Signal  # pulses `lead` cycles before each group, so that its norms can be fetched
     i: stream.Interface  # a group's sums: cluster 0's with `valid`, and each next a cycle later
     o: stream.Interface  # slots of distances
+    position: View  # only with layers: with `input_norms`, the patch's, which each slot carries
+    one_distance: Signal  # only if the core has that product: send `sum(|w|)` as `plus`
 
     lead = WeightStore.latency + 1
     latency = Serialiser.latency + 1
@@ -63,6 +66,8 @@ class Readout(wiring.Component):
                 "coming": In(1),
                 "i": In(layouts.flow(layouts.Row(overlaps, config.group_slots))),
                 "o": Out(layouts.flow(slot_layout(config))),
+                **({"position": In(POSITION)} if config.layers else {}),
+                **({"one_distance": In(1)} if config.one_distance else {}),
             }
         )
 
@@ -74,7 +79,8 @@ class Readout(wiring.Component):
         # Both serialisers carry no data, and serve only to count slots. This one runs `lead` cycles
         # earlier, so that the norms are read in time.
         m.submodules.ahead = ahead = Serialiser(1, config.group_slots, config.slots)
-        m.submodules.inputs = inputs = Queue(norm_range(config), VECTORS_IN_FLIGHT)
+        in_flight = IN_FLIGHT_A_BANK * InputBuffer.banks(config)
+        m.submodules.inputs = inputs = Queue(norm_range(config), in_flight)
         wiring.connect(m, wiring.flipped(self.input_norms), inputs.i)
 
         slot, overlaps = slots.o.payload, self._in_turn(m)
@@ -84,6 +90,10 @@ class Readout(wiring.Component):
         for n in range(width):
             both_norms = register(m, self.norms.data[n] + inputs.o.payload, f"both_norms_{n}")
             m.d.sync += neurons[n].eq(self._combine(both_norms, overlaps[n], bits))
+            if config.one_distance:
+                norm = register(m, self.norms.data[n], f"weight_norm_{n}")
+                with m.If(self.one_distance):
+                    m.d.sync += neurons[n].plus.eq(norm)
         last_place = self.layer.last_neuron[:place_bits]
         live = Cat(1, *(~slot.last | (last_place >= n) for n in range(1, width)))
 
@@ -101,6 +111,16 @@ class Readout(wiring.Component):
             out.ends_group.eq(register(m, slot.ends_batch, "ends_group")),
             out.last.eq(register(m, slot.last, "last")),
         ]
+        if config.one_distance:
+            m.d.comb += out.input_norm.eq(delay(m, inputs.o.payload, self.latency, "input_norm"))
+        if config.layers:
+            m.submodules.positions = positions = Queue(POSITION, in_flight)
+            m.d.comb += [
+                positions.i.valid.eq(self.input_norms.valid),
+                positions.i.payload.eq(self.position),
+                positions.o.ready.eq(inputs.o.ready),
+                out.position.eq(delay(m, positions.o.payload, self.latency, "position")),
+            ]
         return m
 
     def _in_turn(self, m: Module) -> View:

@@ -10,8 +10,9 @@ from amaranth.utils import exact_log2
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import delay, masked, register, valid_chain
-from ni1000.hdl.front_end.payloads import norm_range, value_layout, vector_chunk_layout
-from ni1000.hdl.store.payloads import shape_layout
+from ni1000.hdl.blocks.rotate import up_to
+from ni1000.hdl.front_end.payloads import norm_range, value_layout, vector_chunk_layout, word_layout
+from ni1000.hdl.store.payloads import last_value, shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.words import WORD_BITS, WORD_BYTES, words_for
 
@@ -33,6 +34,7 @@ class Assembler(wiring.Component):
     shape: View  # the loaded model's; it gives the length of a vector and the largest value
     i: stream.Interface  # words of four signed bytes, the first value in the low byte
     o: stream.Interface  # chunks; the last of a vector carries its norm
+    words: stream.Interface  # only with layers: each legal word's values, a cycle before its chunk
     ends: Signal  # the next word is a vector's last
     partial: Signal  # a vector has begun and not ended
     busy: Signal  # words are in the pipeline
@@ -47,6 +49,7 @@ class Assembler(wiring.Component):
                 "shape": In(shape_layout(config)),
                 "i": In(layouts.flow(WORD_BITS)),
                 "o": Out(layouts.flow(vector_chunk_layout(config))),
+                **({"words": Out(layouts.flow(word_layout(config)))} if config.layers else {}),
                 **{name: Out(1) for name in ("ends", "partial", "busy", "illegal")},
             }
         )
@@ -57,8 +60,8 @@ class Assembler(wiring.Component):
         chunk_words = config.unit_lanes // WORD_BYTES
         valid = valid_chain(m, self.i.valid, self.latency)
 
-        position = Signal(layouts.index(words_for(config.inputs)))
-        last, ends_next = self.shape.last_input[exact_log2(WORD_BYTES) :], Signal(reset_less=True)
+        position = Signal(layouts.index(words_for(config.width)))
+        last, ends_next = last_value(self.shape)[exact_log2(WORD_BYTES) :], Signal(reset_less=True)
         before_last = register(m, last - 1, "before_last", position.shape())
         m.d.comb += self.ends.eq(Mux(self.partial, ends_next, register(m, last == 0, "alone")))
         with m.If(self.i.valid):
@@ -90,6 +93,14 @@ class Assembler(wiring.Component):
             out.norm.eq(norm),
             self.busy.eq(valid.any()),
         ]
+        if config.layers:
+            last_place = last_value(self.shape)[: exact_log2(WORD_BYTES)]
+            m.d.comb += [
+                self.words.valid.eq(valid[2] & ~self.illegal),
+                self.words.payload.values.eq(held),
+                self.words.payload.live.eq(Mux(ends, up_to(last_place, WORD_BYTES), -1)),
+                self.words.payload.last.eq(ends),
+            ]
         return m
 
     def _checked_values(self, m: Module, valid: Value) -> View:
@@ -97,7 +108,7 @@ class Assembler(wiring.Component):
         word = register(m, self.i.payload, "word")
         ends = register(m, self.ends, "checked_ends")
         values = layouts.signal(layouts.Row(value_layout(self._config), WORD_BYTES), "values")
-        last_byte, faults = self.shape.last_input & (WORD_BYTES - 1), []
+        last_byte, faults = last_value(self.shape) & (WORD_BYTES - 1), []
         for n in range(WORD_BYTES):
             byte = word.word_select(n, 8).as_signed()
             magnitude = register(m, abs(byte), f"magnitude_{n}")

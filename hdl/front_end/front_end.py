@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.front_end.assembler import Assembler
-from ni1000.hdl.front_end.payloads import INTAKE, vector_chunk_layout
+from ni1000.hdl.front_end.payloads import INTAKE, vector_chunk_layout, word_layout
 from ni1000.hdl.product import CITY_BLOCK, Product
 from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec.config import Config
@@ -20,7 +20,7 @@ class FrontEnd(wiring.Component):
 
     Both use one ``Assembler``, because they have the same format and learning stores a sample as
     weights. Reset it before changing from one to the other. A vector's last chunk leaves
-    ``latency`` cycles after its last word.
+    ``latency_for`` cycles after its last word.
     """
 
     shape: View  # the loaded model's; it gives the length of a vector and the largest value
@@ -32,12 +32,16 @@ class FrontEnd(wiring.Component):
     to_fabric: stream.Interface  # the chunks of samples
     vacant: Signal  # the fabric's input buffer has room for a sample
     reserve: Signal  # takes that room; it pulses with the sample's last word
-
-    latency = Assembler.latency
+    # Only with layers:
+    looping: Signal  # a sample leaves on `words`, and `patches` take its place on the other outputs
+    words: stream.Interface
+    patches: stream.Interface  # they leave a cycle later
 
     def __init__(self, config: Config, product: Product = CITY_BLOCK) -> None:
         self._config, self._product = config, product
         chunks = layouts.flow(vector_chunk_layout(config))
+        words = layouts.flow(word_layout(config))
+        loop = {"looping": In(1), "words": Out(words), "patches": In(chunks)}
         super().__init__(
             {
                 "shape": In(shape_layout(config)),
@@ -49,13 +53,20 @@ class FrontEnd(wiring.Component):
                 "to_fabric": Out(chunks),
                 "vacant": In(1),
                 "reserve": Out(1),
+                **(loop if config.layers else {}),
             }
         )
+
+    @staticmethod
+    def latency_for(config: Config) -> int:
+        return Assembler.latency + bool(config.layers)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.assembler = assembler = Assembler(self._config, self._product.encode)
         weights, samples, chunks = self.weights, self.samples, assembler.o
+        if self._config.layers:
+            chunks = self._or_patches(m, assembler)
         loading, takes_sample = Signal(), samples.valid & samples.ready
         with m.If(weights.valid):
             m.d.sync += loading.eq(1)
@@ -76,4 +87,21 @@ class FrontEnd(wiring.Component):
             self.intake.busy.eq(assembler.busy),
             self.intake.illegal.eq(assembler.illegal),
         ]
+        if self._config.layers:
+            with m.If(self.looping):
+                m.d.comb += self.intake.accepted.eq(assembler.o.valid & assembler.o.payload.last)
+            with m.Elif(chunks.valid):
+                m.d.comb += self.intake.busy.eq(1)
         return m
+
+    def _or_patches(self, m: Module, assembler: Assembler) -> stream.Interface:
+        """The assembler's chunks or the patches, a cycle later."""
+        chunks = layouts.flow(self.patches.payload.shape()).create(path=("chunks",))
+        chosen = Mux(self.looping, self.patches.payload, assembler.o.payload)
+        m.d.sync += chunks.valid.eq(Mux(self.looping, self.patches.valid, assembler.o.valid))
+        m.d.comb += [
+            chunks.payload.eq(register(m, chosen, "chosen")),
+            self.words.valid.eq(assembler.words.valid & self.looping),
+            self.words.payload.eq(assembler.words.payload),
+        ]
+        return chunks

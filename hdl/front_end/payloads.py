@@ -4,6 +4,7 @@ from amaranth.lib.data import StructLayout
 
 from ni1000.hdl.blocks.layouts import Row
 from ni1000.spec.config import Config
+from ni1000.spec.words import WORD_BYTES
 
 # The front end's state. The handlers read it to work out the status of a request.
 INTAKE = StructLayout(
@@ -17,9 +18,24 @@ INTAKE = StructLayout(
 )
 
 
+# Where a patch is among its layer's positions.
+POSITION = StructLayout(
+    {
+        "ends_pool": 1,  # the last of its pool
+        "last": 1,  # the last of all
+    }
+)
+
+
 def value_layout(config: Config) -> StructLayout:
     """A weight or an input."""
     return StructLayout({"magnitude": config.bits - 1, "negative": 1})
+
+
+def word_layout(config: Config) -> StructLayout:
+    """The values of a word. Padding is not ``live``, and ``last`` ends a vector."""
+    values = Row(value_layout(config), WORD_BYTES)
+    return StructLayout({"values": values, "live": WORD_BYTES, "last": 1})
 
 
 def chunk_layout(config: Config) -> Row:
@@ -33,5 +49,6 @@ def norm_range(config: Config) -> range:
 
 
 def vector_chunk_layout(config: Config) -> StructLayout:
-    """A chunk on its way to a memory. ``norm`` is the whole vector's, and valid with ``last``."""
-    return StructLayout({"data": chunk_layout(config), "last": 1, "norm": norm_range(config)})
+    """A chunk on its way to a memory. The fields after ``last`` are the vector's, and valid with it."""
+    members = {"data": chunk_layout(config), "last": 1, "norm": norm_range(config)}
+    return StructLayout(members | ({"position": POSITION} if config.layers else {}))

@@ -51,6 +51,9 @@ class Head(wiring.Component):
     # Only if the family has an output layer:
     output_weights: stream.Interface  # in a load, each class's weights, a slot at a time
     class_records: stream.Interface  # and then that class's record
+    # And only then, in a core with layers: the activations, as that core has the `DenseLayer`. After
+    # layers they are a whole sample's, which `room` and `claim` then count in place of groups
+    hidden: stream.Interface
     # Only if the family learns:
     lesson: View  # what to do with the current vector of LEARN; steady until it is answered
     full: Signal  # the store has no place for another neuron
@@ -80,6 +83,11 @@ class Head(wiring.Component):
             members |= {
                 "output_weights": In(layouts.flow(layouts.sequence(output_weights_layout(config)))),
                 "class_records": In(layouts.flow(fields_layout(config, self.family, Per.CLASS))),
+                **(
+                    {"hidden": In(layouts.flow(activations_layout(config)))}
+                    if config.layers
+                    else {}
+                ),
             }
         if self.family.learns:
             members |= {
@@ -96,7 +104,7 @@ class Head(wiring.Component):
     def first_word(config: Config, shape: Shape, last_slot: int) -> int:
         """The cycle of a sample's first answer word in an idle core, given that of its last slot.
 
-        Cycle 0 is the first after a reset, here and in ``first_room``.
+        After layers, an output layer's last slot is their last output. Cycle 0 is the first after a reset, here and in ``first_room``.
         """
 
     @staticmethod

@@ -1,6 +1,6 @@
-"""The sigmoid, by look-up."""
+"""The activations: the sigmoid, by look-up, and the rectifier."""
 
-from amaranth import Cat, Module, Shape, Signal
+from amaranth import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -8,7 +8,20 @@ from amaranth.lib.wiring import In, Out
 from ni1000.hdl.blocks.layouts import number
 from ni1000.hdl.blocks.narrow import saturate
 from ni1000.hdl.blocks.pipeline import register
-from ni1000.spec.formats import SIGMOID_INPUT, SIGMOID_OUTPUT, sigmoid_table
+from ni1000.spec.formats import (
+    RECTIFIER_FLOOR,
+    RECTIFIER_SHIFT,
+    SIGMOID_INPUT,
+    SIGMOID_OUTPUT,
+    sigmoid_table,
+)
+
+
+def rectifier(m: Module, z: Value, name: str) -> Value:
+    """The golden model's ``rectifier``, a cycle later."""
+    z = register(m, saturate(z, SIGMOID_INPUT.bits), name, number(SIGMOID_INPUT))
+    line = Cat(z[RECTIFIER_SHIFT:-1], ~z[-1])
+    return Mux(line.matches(*range(RECTIFIER_FLOOR)), RECTIFIER_FLOOR, line)
 
 
 class Sigmoid(wiring.Component):

@@ -17,7 +17,7 @@ from ni1000.spec.words import WORD_BITS
 
 # The input pauses while 2**IN_FLIGHT_BITS vectors await their answers. A pipeline that is not
 # stalled holds fewer, so this costs no speed. It only keeps the counter from overflowing: once the
-# input has paused, at most two more vectors, those of the input buffer, can be counted.
+# input has paused, at most four more vectors, those of the input buffer, can be counted.
 IN_FLIGHT_BITS = 5
 
 
@@ -69,11 +69,14 @@ class ClassifyHandler(wiring.Component):
         with m.Elif(has_option(command, Section.SCORES) & ~has_scores):
             m.d.comb += request.refusal.eq(Status.WRONG_KIND)
 
+        has_neurons = ~self.shape.empty
+        if self._config.layers:
+            has_neurons |= self.shape.layered
         with m.If(request.start):
             m.d.sync += [
                 self.sections.details.eq(has_option(command, Section.DETAILS)),
                 self.sections.scores.eq(has_option(command, Section.SCORES)),
-                self.sections.trace.eq(has_option(command, Section.TRACE) & ~self.shape.empty),
+                self.sections.trace.eq(has_option(command, Section.TRACE) & has_neurons),
             ]
         with m.Elif(request.finish & request.done):
             m.d.sync += self.sections.eq(0)

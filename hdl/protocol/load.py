@@ -6,15 +6,17 @@ from amaranth import Module, ResetInserter, Signal, Value
 from amaranth.lib import enum, stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.data import View
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Out, connect, flipped
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.front_end.payloads import INTAKE
 from ni1000.hdl.protocol.request import REQUEST, Request, has_option, unknown_options
+from ni1000.hdl.store.descriptor import draft_port
 from ni1000.hdl.store.payloads import IMAGE_BYTE, LOAD_PROGRESS, shape_layout
 from ni1000.hdl.store.shape_check import ShapeCheck
 from ni1000.spec.config import Config
+from ni1000.spec.layer_table import CELL_BITS
 from ni1000.spec.packets import LoadOption, Status
 from ni1000.spec.words import WORD_BYTES
 
@@ -27,6 +29,7 @@ class Stage(enum.Enum, shape=3):
     SECOND_WORD = 2
     CHECKING = 3
     CONTENTS = 4
+    TABLE = 5  # a word of the table of layers; CHECKING follows each
 
 
 class LoadHandler(wiring.Component):
@@ -42,6 +45,9 @@ class LoadHandler(wiring.Component):
     image: stream.Interface  # the image after its shape, CRC included, a byte a cycle
     progress: View  # from the loader: whether the image is complete, too long or illegal
     intake: View  # the front end's state, which shows an illegal weight
+    # Only with layers:
+    draft: Any  # where the new model's table goes
+    changing: Signal  # the datapath is changing to the next layer, so the image must wait
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -53,14 +59,16 @@ class LoadHandler(wiring.Component):
                 "image": Out(layouts.flow(IMAGE_BYTE)),
                 "progress": In(LOAD_PROGRESS),
                 "intake": In(INTAKE),
+                **({"draft": Out(draft_port(config)), "changing": In(1)} if config.layers else {}),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         request, command, body = self.request, self.request.command, self.request.body
-        m.submodules.check = check = ShapeCheck(self._config)
+        check, has_layers = ShapeCheck(self._config), self._config.layers
         crc, begins = CRC32_ISO_HDLC(data_width=8).create(), Signal()
+        m.submodules.check = ResetInserter(begins)(check) if has_layers else check
         # its own `start` input would add a level of logic
         m.submodules.crc32 = ResetInserter(begins)(crc)
         stage = layouts.signal(Stage, "stage")
@@ -73,6 +81,9 @@ class LoadHandler(wiring.Component):
             m.d.comb += request.refusal.eq(Status.NO_LOAD)
 
         takes_byte = body.valid & (stage != Stage.CHECKING)
+        waits = self.changing & (stage == Stage.CONTENTS) if has_layers else None
+        if waits is not None:
+            takes_byte &= ~waits
         takes_word = body.valid & body.ready
         with m.If(takes_byte):
             m.d.sync += byte_index.eq(byte_index + 1)
@@ -102,8 +113,26 @@ class LoadHandler(wiring.Component):
             m.d.sync += stage.eq(Stage.CONTENTS)
         with m.If(check.misfit):
             m.d.sync += stage.eq(Stage.NONE)
+        if waits is not None:
+            with m.If(waits):
+                m.d.comb += body.ready.eq(0)
+            self._table(m, check, stage, takes_byte, byte_index)
         self._conclude(m, stage, register(m, crc.match_detected, "crc_matches"))
         return m
+
+    def _table(
+        self, m: Module, check: ShapeCheck, stage: Any, takes_byte: Value, byte_index: Value
+    ) -> None:
+        """Give the check each word of the table that it asks for, as two cells."""
+        body, in_table = self.request.body, stage == Stage.TABLE
+        connect(m, check.draft, flipped(self.draft))
+        m.d.sync += check.cells.valid.eq(takes_byte & in_table & byte_index[0])
+        cell = body.payload.word_select(byte_index[1], CELL_BITS)
+        m.d.comb += check.cells.payload.eq(register(m, cell, "cell"))
+        with m.If(in_table & body.valid & body.ready):
+            m.d.sync += stage.eq(Stage.CHECKING)
+        with m.If(check.more):
+            m.d.sync += stage.eq(Stage.TABLE)
 
     def _conclude(self, m: Module, stage: Any, crc_matches: Value) -> None:
         """Wait for the packet's last byte to leave the pipeline, then set the status."""

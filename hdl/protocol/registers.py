@@ -12,7 +12,16 @@ from ni1000.hdl.protocol.payloads import STATUS
 from ni1000.hdl.store.payloads import place_layout, shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.packets import PROTOCOL_VERSION, Status
-from ni1000.spec.registers import GEOMETRY, IDENTITY, LOAD_COUNT, Control, Feature, Register, State
+from ni1000.spec.registers import (
+    GEOMETRY,
+    IDENTITY,
+    LAYER_GEOMETRY,
+    LOAD_COUNT,
+    Control,
+    Feature,
+    Register,
+    State,
+)
 from ni1000.spec.words import WORD_BITS
 
 
@@ -79,6 +88,8 @@ class Registers(wiring.Component):
             Register.MODEL_CRC: masked(self.crc, self.loaded),
             **{address: getattr(self._config, name) for name, address in GEOMETRY.items()},
         }
+        if Feature.LAYERS in self._features:
+            contents |= {at: getattr(self._config, name) for name, at in LAYER_GEOMETRY.items()}
         if Feature.MODEL_LOADS in self._features:
             # If `rst` cleared it, a host could find its own count again after another's load.
             loads = Signal(LOAD_COUNT.bits, reset_less=True)

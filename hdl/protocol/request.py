@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.protocol.payloads import STATUS
+from ni1000.hdl.store.payloads import last_value
 from ni1000.spec import packets
 from ni1000.spec.words import WORD_BITS
 
@@ -46,7 +47,7 @@ class Request(wiring.PureInterface):
 
 def wrong_width(m: Module, command: View, shape: View) -> Value:
     """Whether the request's width differs from the model's inputs. It lags by a cycle."""
-    return register(m, command.width != register(m, shape.last_input + 1, "width"), "wrong_width")
+    return register(m, command.width != register(m, last_value(shape) + 1, "width"), "wrong_width")
 
 
 def has_option(command: View, option: IntFlag) -> Value:

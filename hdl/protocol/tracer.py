@@ -37,6 +37,7 @@ class Tracer(wiring.Component):
     slots: stream.Interface  # the distances, from the fabric
     activations: stream.Interface  # from the head: one item for each slot, no earlier than the slot
     o: stream.Interface  # the trace's words; `last` ends each sample's
+    of_layer: Signal  # only with layers: the slot is a layer's, so its trace has `plus`
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -49,6 +50,7 @@ class Tracer(wiring.Component):
                 "slots": In(layouts.flow(slot_layout(config))),
                 "activations": In(layouts.flow(activations_layout(config))),
                 "o": Out(stream.Signature(BEAT)),
+                **({"of_layer": In(1)} if config.layers else {}),
             }
         )
 
@@ -64,7 +66,16 @@ class Tracer(wiring.Component):
         slot, activations = (fifo.o.payload for fifo in queues.values())
 
         place, second_word = Signal(layouts.index(config.hidden_per_cycle)), Signal()
-        ends_neuron = second_word | ~runs(config, self.shape, _traces_plus)
+        has_plus = runs(config, self.shape, _traces_plus)
+        if config.layers:
+            m.submodules.of_layer = of_layer = Queue(1, depth)
+            m.d.comb += [
+                of_layer.i.valid.eq(queues["slots"].i.valid),
+                of_layer.i.payload.eq(self.of_layer),
+            ]
+            queues["of_layer"] = of_layer
+            has_plus |= of_layer.o.payload
+        ends_neuron = second_word | ~has_plus
         ends_slot = ends_neuron & ~Cat(slot.live[1:], 0).bit_select(place, 1)
         sent = self.o.valid & self.o.ready
         with m.If(sent):
@@ -74,7 +85,9 @@ class Tracer(wiring.Component):
 
         first_word = layouts.signal(layouts.word(packets.TRACE_FIRST), "first_word")
         # If no kind uses `plus`, do not read it: synthesis can then remove the lanes' second sum.
-        plus = slot.neurons[place].plus if any(map(_traces_plus, config.kinds)) else 0
+        plus = (
+            slot.neurons[place].plus if config.layers or any(map(_traces_plus, config.kinds)) else 0
+        )
         # The queues are popped a cycle late, to keep their high-fanout enable off the critical path
         # of the stream's handshake.
         spent = valid_chain(m, sent & ends_slot, 1, "spent")

@@ -7,9 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from ni1000.hdl.store.payloads import fields_layout, record_bits
+from ni1000.hdl.store.plan import planned_table
 from ni1000.spec import formats
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
+from ni1000.spec.footprint import Footprint
 from ni1000.spec.formats import Integers
 from ni1000.spec.image import Image, crc_of
 from ni1000.spec.image_layout import OUTPUT_WEIGHTS
@@ -36,6 +38,7 @@ class Contents:
     records: Sequence[int] = ()
     output_weights: Sequence[int] = ()
     class_records: Sequence[int] = ()
+    table: Sequence[int] = ()  # of layers
 
 
 EMPTY = Contents()
@@ -47,22 +50,37 @@ def built_in(config: Config, model: HasImage | None) -> Contents:
     image = model.image
     if reason := explain_misfit(config, image.shape):
         raise InputError(reason)
-    family, weights = image.shape.kind.family, image.weights.astype(np.int64)
-    values = np.abs(weights) | (weights < 0) << config.bits - 1
-    norms, names = np.abs(weights).sum(axis=1).tolist(), family.layout.part(Per.ONCE).fields
+    family, layers = image.shape.kind.family, image.shape.layers
+    parts = [(each.weights, each.rows()[:, -1].tolist()) for each in image.layers]
+    rows, norms, records = [], [], []
+    for vectors, own_records in [*parts, (image.weights, _records(config, image, Per.NEURON))]:
+        weights = vectors.astype(np.int64)
+        values = np.abs(weights) | (weights < 0) << config.bits - 1
+        rows += _dealt(values, config.bits, config.unit_lanes, config.units)
+        norms += _slots(config, np.abs(weights).sum(axis=1).tolist(), config.max_norm.bit_length())
+        records += _slots(config, own_records, record_bits(config))
+    names = family.layout.part(Per.ONCE).fields
     return Contents(
         state=_state(config, image),
         settings={family.name: {name: int(getattr(image, name)) for name in names}},
-        weights=_dealt(values, config.bits, config.unit_lanes, config.units),
-        norms=_slots(config, norms, config.max_norm.bit_length()),
-        records=_slots(config, _records(config, image, Per.NEURON), record_bits(config)),
+        weights=rows,
+        norms=norms,
+        records=records,
+        table=planned_table(config, layers) if layers else (),
         **(_output_layer(config, image) if family.layout.has_output_layer else {}),
     )
 
 
 def _state(config: Config, image: Image) -> dict[str, Any]:
     shape = image.shape
-    free_row = shape.neurons // config.units * shape.layer.chunks(config)
+    footprint = Footprint(config, shape)
+    free_row = footprint.first_row + shape.neurons // config.units * shape.layer.chunks(config)
+    more = {"one_distance": int(shape.distances == 1)} if config.one_distance else {}
+    if config.layers:
+        more |= {"layered": int(bool(shape.layers)), "last_value": shape.width - 1}
+        more["last_channel"] = (shape.layers[-1] if shape.layers else shape.layer).neurons - 1
+    if not shape.has_neurons:
+        more["last_neuron"] = footprint.feature_slots * config.hidden_per_cycle - 1
     return {
         "shape": {
             "last_input": shape.inputs - 1,
@@ -72,6 +90,7 @@ def _state(config: Config, image: Image) -> dict[str, Any]:
             "kind": 1 << shape.kind,
             "neighbours": shape.neighbours,
             "empty": int(shape.neurons == 0),
+            **more,
         },
         "free": {"neuron": shape.neurons, "row": free_row},
         "crc": crc_of(image.encode()),
@@ -81,6 +100,11 @@ def _state(config: Config, image: Image) -> dict[str, Any]:
 
 def _output_layer(config: Config, image: Image) -> dict[str, Any]:
     weights, bits = getattr(image, OUTPUT_WEIGHTS.name), formats.OUTPUT_WEIGHT.bits
+    if image.layers:  # each position begins a slot
+        output = image.shape.layers[-1].output
+        padding = (0, 0), (0, 0), (0, -output.channels % config.hidden_per_cycle)
+        by_position = weights.reshape(len(weights), output.positions, output.channels)
+        weights = np.pad(by_position, padding).reshape(len(weights), -1)
     return {
         "output_weights": _dealt(weights, bits, config.hidden_per_cycle, config.classes_per_cycle),
         "class_records": _records(config, image, Per.CLASS),

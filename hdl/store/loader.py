@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
@@ -31,13 +31,15 @@ from ni1000.spec.words import WORD_BITS, WORD_BYTES, Word, words_for
 
 
 class Loader(wiring.Component):
-    """Takes an image from after its shape, a byte a cycle, and sends each part to its memory.
+    """Takes an image from after its shape and its table, a byte a cycle, and sends each part to its memory.
 
     It is one state machine, with a state for each vector and word that the core's families declare.
     It never stalls. A reset returns it to the start of an image.
     """
 
-    shape: View  # the image's; it must be valid from the cycle after the reset
+    # the image's, but with the inputs and neurons of the layer that is being loaded; it must be valid
+    # from the cycle after the reset
+    shape: View
     free: View  # the neuron that is being loaded
     i: stream.Interface  # the image after its shape, with its CRC
     progress: View  # whether the image is complete, too long or illegal; a cycle after each byte
@@ -46,6 +48,9 @@ class Loader(wiring.Component):
     records: stream.Interface  # each neuron's record, after its vector
     output_weights: stream.Interface  # each class's weights, a slot at a time
     class_records: stream.Interface  # each class's record, after its weights
+    # Only with layers:
+    at_last: Signal  # the layer that is being loaded is the last
+    ends_layer: Signal  # pulses with a layer's last record; end no word until `shape` has changed
 
     def __init__(self, config: Config, contents: Contents = EMPTY) -> None:
         self._config, self._contents = config, contents
@@ -64,6 +69,7 @@ class Loader(wiring.Component):
                     layouts.flow(layouts.sequence(output_weights_layout(config)))
                 ),
                 "class_records": Out(layouts.flow(max(class_bits, 1))),
+                **({"at_last": In(1), "ends_layer": Out(1)} if config.layers else {}),
             }
         )
 
@@ -72,7 +78,9 @@ class Loader(wiring.Component):
         config, families = self._config, self._config.families
         states = _States(m, self, config, self._contents, self._has_output_layer)
         with m.FSM():
-            if len(families) > 1:
+            if config.layers:
+                states.add_layers()
+            if len(families) > 1 or config.layers:
                 with m.State("family"):
                     for family in families:
                         with m.If(runs_family(config, self.shape, family)):
@@ -107,7 +115,11 @@ class _States:
         longest = max(longest, words_for(config.inputs))
         self._position = Signal(layouts.index(longest), name="position")
         self._class = Signal(range(config.classes), name="class_index")
-        self._gathers = Signal(name="gathers")
+        self._gathers, self._in_layer = Signal(name="gathers"), Signal(name="in_layer")
+        self._last_feature = shape.last_neuron
+        if config.layers:
+            last_feature = Mux(shape.layered, shape.last_input, shape.last_neuron)
+            self._last_feature = register(m, last_feature, "last_feature")
 
         last_word = self._position == shape.last_input[exact_log2(WORD_BYTES) :]
         self._last_word = register(m, last_word, "is_last_word")
@@ -161,11 +173,29 @@ class _States:
         found = layouts.word(word)(self._ports.i.payload.word)
         return [fields[name].eq(found[name]) for name in word.fields]
 
+    def add_layers(self) -> None:
+        """Add the states for the layers' neurons. They come first, and lead to "family"."""
+        m, ports = self._m, self._ports
+        with m.State("start"):
+            m.next = "family"
+            with m.If(ports.shape.layered):
+                m.next = "layer vector"
+        self._add_weights("layer vector", "layer record")
+        with m.State("layer record"):
+            m.d.comb += self._in_layer.eq(1)
+            with m.If(self.ends_word):
+                is_last = self._is_last[Per.NEURON]
+                m.d.comb += [ports.records.valid.eq(1), ports.ends_layer.eq(is_last)]
+                m.d.sync += self._position.eq(0)
+                m.next = "layer vector"
+                with m.If(is_last & ports.at_last):
+                    m.next = "family"
+
     def add_family(self, family: Family) -> None:
         has_output_layer = family.layout.has_output_layer
         after_neurons = _state(family, Per.CLASS, "vector") if has_output_layer else "crc"
         self._add_words(family, Per.ONCE, after_neurons)
-        self._add_weights(family)
+        self._add_weights(_state(family, Per.NEURON, "vector"), _state(family, Per.NEURON, 0))
         self._add_words(family, Per.NEURON, after_neurons)
         if has_output_layer:
             self._add_output_weights(family)
@@ -184,7 +214,7 @@ class _States:
                 elif per is Per.ONCE:
                     m.d.sync += self._copy(word, fields)
                     m.next = _state(family, Per.NEURON, "vector")
-                    if not family.least_neurons:
+                    if not family.least_neurons or self._config.layers:
                         with m.If(self._ports.shape.empty):
                             m.next = then
                 else:
@@ -200,20 +230,20 @@ class _States:
         with m.If(self._is_last[per]):
             m.next = then
 
-    def _add_weights(self, family: Family) -> None:
+    def _add_weights(self, state: str, then: str) -> None:
         m = self._m
-        with m.State(_state(family, Per.NEURON, "vector")), m.If(self.ends_word):
+        with m.State(state), m.If(self.ends_word):
             m.d.comb += self._ports.weights.valid.eq(1)
             m.d.sync += self._position.eq(self._position + 1)
             with m.If(self._last_word):
-                m.next = _state(family, Per.NEURON, 0)
+                m.next = then
 
     def _add_output_weights(self, family: Family) -> None:
         m, image, after = self._m, self._ports.i, _state(family, Per.CLASS, 0)
         with m.State(_state(family, Per.CLASS, "vector")), m.If(image.valid):
             m.d.comb += self._gathers.eq(1)
             m.d.sync += self._position.eq(self._position + 1)
-            with m.If(self._position == self._ports.shape.last_neuron):
+            with m.If(self._position == self._last_feature):
                 m.next = _state(family, Per.CLASS, "padding")
                 with m.If(self.ends_word):
                     m.next = after
@@ -234,6 +264,9 @@ class _States:
             records = [(f, each) for (f, part), each in self._fields.items() if part is per]
             if records:
                 m.d.comb += out.payload.eq(of_family(self._config, ports.shape, dict(records)))
+        if self._config.layers:
+            with m.If(self._in_layer):
+                m.d.comb += ports.records.payload.eq(ports.i.payload.word)
         if self._has_output_layer:
             self._gather()
 
@@ -245,9 +278,14 @@ class _States:
         """
         m, ports, count = self._m, self._ports, self._config.hidden_per_cycle
         out, place = ports.output_weights, self._position[: exact_log2(count)]
-        last = self._position == ports.shape.last_neuron
+        last = ends_slot = self._position == self._last_feature
+        if self._config.layers:  # each position begins a slot
+            channel = Signal.like(ports.shape.last_channel)
+            place, ends_slot = channel[: len(place)], channel == ports.shape.last_channel
+            with m.If(self._gathers):
+                m.d.sync += channel.eq(Mux(ends_slot, 0, channel + 1))
         gathered = layouts.signal(output_weights_layout(self._config), "gathered", reset_less=True)
         with m.If(self._gathers):
             m.d.sync += gathered[place].eq(ports.i.payload.byte)
-        m.d.sync += out.valid.eq(self._gathers & (last | (place == count - 1)))
+        m.d.sync += out.valid.eq(self._gathers & (ends_slot | (place == count - 1)))
         m.d.comb += [out.payload.data.eq(gathered), out.payload.last.eq(register(m, last, "last"))]

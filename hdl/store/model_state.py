@@ -28,13 +28,17 @@ class ModelState(wiring.Component):
     stored: Signal  # pulses for each new neuron; once `loaded`, that also adds it to `shape`
     taught: stream.Interface  # a class that was learned; `shape` grows to include it
     shape: View  # the model's kind and sizes
-    layer: View  # the descriptor of its one layer, which begins at the start of each memory
-    free: View  # the place of the next neuron; its `full` follows the rest by a cycle
+    layer: View  # the head's neurons, if they begin at the start of each memory
+    free: View  # the place of the next neuron; its `full` follows the rest by 1 or 2 cycles
     loaded: Signal  # there is a whole model
     crc: Signal  # the CRC-32 of the image that was loaded; learning does not change it
+    # Only with layers:
+    current: View  # the layer that `free` is in
+    layer_stored: Signal  # with `stored`: the next neuron begins another layer
 
     def __init__(self, config: Config, contents: Contents) -> None:
         self._config, self._contents = config, contents
+        layers = {"current": In(layer_layout(config)), "layer_stored": In(1)}
         super().__init__(
             {
                 "replace": In(layouts.flow(shape_layout(config))),
@@ -47,6 +51,7 @@ class ModelState(wiring.Component):
                 "free": Out(place_layout(config)),
                 "loaded": Out(1),
                 "crc": Out(WORD_BITS),
+                **(layers if config.layers else {}),
             }
         )
 
@@ -56,19 +61,24 @@ class ModelState(wiring.Component):
         shape, free, loaded, crc = (
             self._kept(m, name) for name in ("shape", "free", "loaded", "crc")
         )
-        # `first_row` and `first_slot` stay 0, as the one layer begins each memory.
         m.d.comb += [self.layer[name].eq(shape[name]) for name in ("last_input", "last_neuron")]
-        chunks = register(m, shape.last_input[exact_log2(config.unit_lanes) :] + 1, "chunks")
+        last_input, neurons = shape.last_input, free.neuron
+        if config.layers:
+            last_input = self.current.last_input
+            before = self.current.first_slot << exact_log2(config.hidden_per_cycle)
+            neurons = register(m, before + free.neuron, "all_neurons")
+        chunks = register(m, last_input[exact_log2(config.unit_lanes) :] + 1, "chunks")
         next_row = free.row + chunks
         with m.If(self.stored):
             m.d.sync += free.neuron.eq(free.neuron + 1)
             with m.If(layouts.low_bits(free.neuron, config.units) == config.units - 1):
                 m.d.sync += free.row.eq(next_row)
+        if config.layers:
+            with m.If(self.layer_stored):
+                m.d.sync += [free.neuron.eq(0), free.row.eq(next_row)]
 
         if config.learns:
-            m.d.sync += free.full.eq(
-                (free.neuron == config.neurons) | (next_row > config.weight_rows)
-            )
+            m.d.sync += free.full.eq((neurons == config.neurons) | (next_row > config.weight_rows))
             with m.If(self.stored & loaded):
                 m.d.sync += [shape.last_neuron.eq(free.neuron), shape.empty.eq(0)]
             with m.If(self.taught.valid & (self.taught.payload > shape.last_class)):

@@ -14,6 +14,7 @@ from ni1000.hdl.front_end.payloads import chunk_layout, norm_range
 from ni1000.spec import formats
 from ni1000.spec.config import Config
 from ni1000.spec.family import Family
+from ni1000.spec.image_layout import HIDDEN_UNIT
 from ni1000.spec.kinds import Kind
 from ni1000.spec.shape import Per
 from ni1000.spec.words import WORD_BITS, WORD_BYTES
@@ -33,6 +34,13 @@ LOAD_PROGRESS = StructLayout(
 
 def shape_layout(config: Config) -> StructLayout:
     """The loaded model's ``Shape``. Sizes are held as the last index, which is one less."""
+    layers = {
+        "layered": 1,  # it has layers
+        "last_value": index(config.width),  # of a request's vector
+        # An output layer after layers takes each position's channels in slots of their own.
+        # `last_neuron` then counts that padding too, and the head is `empty`.
+        "last_channel": index(config.neurons),
+    }
     return StructLayout(
         {
             "last_input": index(config.inputs),
@@ -42,8 +50,15 @@ def shape_layout(config: Config) -> StructLayout:
             "kind": max(config.kinds) + 1,  # one-hot
             "neighbours": range(config.ranks + 1),
             "empty": 1,  # it has no neurons; the fabric then runs one dummy neuron
+            **(layers if config.layers else {}),
+            **({"one_distance": 1} if config.one_distance else {}),
         }
     )
+
+
+def last_value(shape: Any) -> Value:
+    """The length of a request's vectors, less one."""
+    return shape.last_value if "last_value" in shape.shape().members else shape.last_input
 
 
 def layer_layout(config: Config) -> StructLayout:
@@ -84,7 +99,7 @@ def of_family(config: Config, shape: Any, values: Mapping[Family, Any]) -> Value
 
 
 def place_layout(config: Config) -> StructLayout:
-    """Where a new neuron goes: its index and first row of weights. ``full`` if none fits."""
+    """Where a new neuron goes: its index in its layer, and its first row. ``full`` if none fits."""
     return StructLayout(
         {"neuron": range(config.neurons + 1), "row": range(config.weight_rows + 1), "full": 1}
     )
@@ -106,7 +121,8 @@ def settings_layout(config: Config) -> StructLayout:
 
 def record_bits(config: Config) -> int:
     """The width of a neuron's record. The families share one memory, so it is the widest's."""
-    return max(fields_layout(config, family, Per.NEURON).size for family in config.families)
+    sizes = [fields_layout(config, family, Per.NEURON).size for family in config.families]
+    return max(*sizes, layouts.word(HIDDEN_UNIT).size if config.layers else 0)
 
 
 def records_layout(config: Config) -> Row:

@@ -27,7 +27,7 @@ class Records(wiring.Component):
     and ``update`` in a cycle.
     """
 
-    layer: View  # `slot` and `update` count from this layer's first slot
+    layer: View  # `free`, `slot` and `update` count from this layer's first slot
     free: View  # where a new neuron's record goes
     loaded: stream.Interface  # a new neuron's record, from the loader
     learned: stream.Interface  # the same, from a head
@@ -60,6 +60,8 @@ class Records(wiring.Component):
             record_bits(config), count, config.slots, self._contents.records, config.split_memories
         )
         appends, row = self.loaded.valid, self.free.neuron[exact_log2(count) :]
+        if config.layers:
+            row = first + row
         data = self.loaded.payload.replicate(count)
         if config.learns:
             appends |= self.learned.valid

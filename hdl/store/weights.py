@@ -14,7 +14,7 @@ from ni1000.hdl.blocks.banked_memory import BankedMemory
 from ni1000.hdl.blocks.pipeline import delay, masked, register
 from ni1000.hdl.front_end.payloads import chunk_layout, norm_range, vector_chunk_layout
 from ni1000.hdl.store.contents import EMPTY, Contents
-from ni1000.hdl.store.payloads import norms_port, place_layout, weights_port
+from ni1000.hdl.store.payloads import layer_layout, norms_port, place_layout, weights_port
 from ni1000.spec.config import Config
 
 
@@ -30,6 +30,7 @@ class WeightStore(wiring.Component):
     i: stream.Interface  # the chunks of that vector
     weights: Sequence[Any]  # a read port for each cluster
     norms: Any  # the read port of the norms
+    layer: View  # only with layers: `free` counts neurons from this layer's first slot
 
     latency = BankedMemory.latency
 
@@ -41,6 +42,7 @@ class WeightStore(wiring.Component):
                 "i": In(layouts.flow(vector_chunk_layout(config))),
                 "weights": In(weights_port(config)).array(config.group_slots),
                 "norms": In(norms_port(config)),
+                **({"layer": In(layer_layout(config))} if config.layers else {}),
             }
         )
 
@@ -84,9 +86,12 @@ class WeightStore(wiring.Component):
         )
         m.submodules.norms = memory
         bank = layouts.one_hot(self.free.neuron, count)
+        row = self.free.neuron[exact_log2(count) :]
+        if config.layers:
+            row = register(m, self.layer.first_slot + row, "slot")
         m.d.comb += [
             memory.write.banks.eq(masked(bank, self.i.valid & chunk.last)),
-            memory.write.row.eq(self.free.neuron[exact_log2(count) :]),
+            memory.write.row.eq(row),
             memory.write.data.eq(chunk.norm.replicate(count)),
             memory.row.eq(self.norms.row),
             self.norms.data.eq(memory.o),

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 from ni1000.flow.family import Area, Device, Family
 from ni1000.hdl.heads.head import head_of
+from ni1000.hdl.layers.dense import DenseLayer
 from ni1000.spec import formats
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
@@ -50,6 +51,7 @@ def least_area(config: Config, family: Family) -> Area:
     row = config.lanes * config.bits
     memories = [(config.weight_rows, row)]
     multipliers = sum(head_of(each).multipliers(config) for each in config.families)
+    multipliers += DenseLayer.multipliers(config) if config.layers else 0
     if any(each.layout.has_output_layer for each in config.families):
         memories.append((config.output_rows, config.multipliers * formats.OUTPUT_WEIGHT.bits))
     brams = sum(

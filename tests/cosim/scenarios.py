@@ -1,7 +1,10 @@
 """Scenarios that run inside the simulator, and check the core's answers there."""
 
+from dataclasses import asdict
+
 import numpy as np
 
+from ni1000.cosim.bench.patience import patience
 from ni1000.cosim.runner import simulate
 from ni1000.firmware import Driver, requests
 from ni1000.golden import kinds
@@ -37,7 +40,11 @@ def assert_exact(driver, image, x, sections=EVERYTHING):
     sections &= image.shape.kind.answer.sections
     golden, rtl = kinds.stages(image, x), requests.classify(driver._link, image.shape, x, sections)
     reported = REPORTED_OF_PROTOTYPES if image.shape.kind.family.learns else REPORTED
-    assert set(rtl) == {"class", "verdict"}.union(*(reported[section] for section in sections))
+    expected = {"class", "verdict"}.union(*(reported[section] for section in sections))
+    if Section.TRACE in sections:
+        numbers = range(1, len(image.layers) + 1)
+        expected |= {f"layer{n}_{name}" for n in numbers for name in ("minus", "plus", "hidden")}
+    assert set(rtl) == expected
     for stage, values in rtl.items():
         where = f"{stage} of {image.shape} with {sections!r}"
         np.testing.assert_array_equal(values, golden[stage], err_msg=where, strict=False)
@@ -48,6 +55,7 @@ def run_models(link, cases, max_request=None):
     link.max_request = max_request or link.max_request
     driver, checked = Driver(link), 0
     for image, x, modes in cases:
+        link.ports.patience = max(link.ports.patience, patience(driver.config, image.shape))
         driver.load(as_model(image))
         for sections in modes:
             assert_exact(driver, image, x, sections)
@@ -85,7 +93,7 @@ def random_core(rng, bits):
 
 
 def assert_same_image(found, expected):
-    np.testing.assert_equal(vars(found), vars(expected))
+    np.testing.assert_equal(asdict(found), asdict(expected))
 
 
 def assert_teaches(driver, image, x, labels, options=LEARN):
@@ -93,7 +101,7 @@ def assert_teaches(driver, image, x, labels, options=LEARN):
     if LearnOption.COUNT in options:
         image, golden = learning.count(image, x, labels, LearnOption.RESTART in options)
     else:
-        image, golden = learning.learn(image, x, labels, driver.config.capacity(x.shape[1]))
+        image, golden = learning.learn(image, x, labels, driver.config.capacity_for(image.shape))
     names = tuple(f"c{index}" for index in range(image.classes))
     np.testing.assert_equal(driver._teach(x, labels, options, names), golden)
     return image

@@ -1,6 +1,7 @@
 """The MLP head's parts, wired together."""
 
 from amaranth import Module
+from amaranth.lib import stream
 from amaranth.lib.wiring import connect, flipped
 
 from ni1000.hdl.heads.head import Head
@@ -12,6 +13,7 @@ from ni1000.hdl.heads.mlp.scorer import Scorer
 from ni1000.hdl.layers.dense import DenseLayer
 from ni1000.spec.config import Config
 from ni1000.spec.families.mlp import FAMILY
+from ni1000.spec.footprint import Footprint
 from ni1000.spec.shape import Shape
 
 
@@ -22,26 +24,28 @@ class MlpHead(Head):
 
     @staticmethod
     def first_word(config: Config, shape: Shape, last_slot: int) -> int:
-        first_pass = last_slot + DenseLayer.latency + HiddenBuffer.latency
+        first_pass = last_slot + DenseLayer.latency_for(config) * shape.has_neurons
+        first_pass += HiddenBuffer.latency
         # Each pass after the first must read every slot again. That adds to the latency only if it
         # takes longer than sending the sums of the pass before.
-        waits = max(shape.layer.slots(config) - config.classes_per_cycle, 0)
+        waits = max(Footprint(config, shape).feature_slots - config.classes_per_cycle, 0)
         later_classes = shape.last_class + (config.passes_for(shape) - 1) * waits
         last_sum = first_pass + OutputLayer.latency_for(config) + later_classes
         return last_sum + Decide.latency + Answer.latency
 
     @staticmethod
     def cycles(config: Config, shape: Shape) -> int:
-        return config.passes_for(shape) * max(shape.layer.slots(config), config.classes_per_cycle)
+        slots = Footprint(config, shape).feature_slots
+        return config.passes_for(shape) * max(slots, config.classes_per_cycle)
 
     @staticmethod
     def multipliers(config: Config) -> int:
-        return config.hidden_per_cycle * DenseLayer.multipliers + config.multipliers
+        return DenseLayer.multipliers(config) * (not config.layers) + config.multipliers
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, product = self._config, self._product
-        m.submodules.hidden_layer = hidden = DenseLayer(config, product.squarer)
+        hidden = flipped(self.hidden) if config.layers else self._hidden_layer(m)
         m.submodules.hidden_buffer = buffer = HiddenBuffer(config)
         m.submodules.output_layer = output = OutputLayer(config, self._contents, product.takes_dsps)
         m.submodules.scorer = scorer = Scorer(config)
@@ -49,9 +53,9 @@ class MlpHead(Head):
         m.submodules.answer = answer = Answer(config)
 
         connect(m, flipped(self.output_weights), output.weights)
-        connect(m, flipped(self.i), hidden.i)
-        connect(m, hidden.o, buffer.i)
-        connect(m, hidden.o, flipped(self.activations))
+        connect(m, hidden, buffer.i)
+        if not config.layers:
+            connect(m, hidden, flipped(self.activations))
         connect(m, buffer.o, output.i)
         connect(m, output.o, scorer.i)
         connect(m, output.o, decide.i)
@@ -68,13 +72,20 @@ class MlpHead(Head):
             scorer.shift.eq(self.settings.score_shift),
             decide.threshold.eq(self.settings.threshold),
             answer.sections.eq(self.sections),
-            hidden.records.eq(self.records),
             self.room.eq(buffer.room),
             buffer.claim.eq(self.claim),
             buffer.answer_room.eq(answer.room),
             answer.claim.eq(buffer.answer_claim),
         ]
         return m
+
+    def _hidden_layer(self, m: Module) -> stream.Interface:
+        m.submodules.hidden_layer = layer = DenseLayer(self._config, self._product.squarer)
+        connect(m, flipped(self.i), layer.i)
+        m.d.comb += layer.records.eq(self.records)
+        if self._config.one_distance:
+            m.d.comb += layer.shape.eq(self.shape)
+        return layer.o
 
 
 HEAD = MlpHead

@@ -19,6 +19,7 @@ from ni1000.spec.config import Config
 # The least depth of the ring, in groups. It covers the groups that can be in the pipeline between
 # the sequencer and here, so that even the smallest model does not wait for room.
 MIN_GROUPS = 32
+SAMPLES = 2
 
 
 class HiddenBuffer(wiring.Component):
@@ -26,6 +27,9 @@ class HiddenBuffer(wiring.Component):
 
     The first pass reads the activations as they arrive, and the last frees them. The ring holds two
     samples of the largest model, so the two layers can work on different samples at once.
+
+    Pooling leaves no fixed number of activations for each group. So for a model with layers,
+    ``room`` and ``claim`` count whole samples.
     """
 
     shape: View  # the loaded model's; it gives the numbers of slots and passes
@@ -40,7 +44,7 @@ class HiddenBuffer(wiring.Component):
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._groups = max(2 << ceil_log2(config.groups), MIN_GROUPS)
+        self._groups = max(SAMPLES << ceil_log2(config.groups), MIN_GROUPS)
         super().__init__(
             {
                 "shape": In(shape_layout(config)),
@@ -102,4 +106,11 @@ class HiddenBuffer(wiring.Component):
             out.first.eq(register(m, slot.o == 0, "step_first")),
             out.last.eq(register(m, last, "step_last")),
         ]
+        if config.layers:
+            m.submodules.samples = samples = Credit(SAMPLES)
+            m.d.sync += samples.give.eq(step & last_pass & last & self.shape.layered)
+            with m.If(self.shape.layered):
+                m.d.comb += [self.room.eq(samples.available), samples.take.eq(self.claim)]
+                m.d.comb += free.take.eq(0)
+                m.d.sync += free.give.eq(0)
         return m
