@@ -34,6 +34,7 @@ class InputBuffer(wiring.Component):
     o: View  # the chunk, `latency` cycles after its index
 
     filling_latency = Credit.latency  # from a vector's last chunk to `filled`
+    freeing_latency = 1 + Credit.latency  # from `release` to `room`
 
     def __init__(self, config: Config) -> None:
         self._config = config

@@ -27,6 +27,8 @@ class Runner(wiring.Component):
     layer_ended: Signal  # a layer's last output goes into the ring
     head_ended: Signal  # the head's last slot leaves the fabric
 
+    latency = 1  # from what it waits for to `start` or `vacant`
+
     def __init__(self) -> None:
         inputs = ("reserve", "arriving", "arrived", "ready", "at_head", "has_neurons", "room")
         super().__init__(

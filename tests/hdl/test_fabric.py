@@ -59,7 +59,11 @@ class Bench:
         groups, places = layer.groups(config), places or len(x) * layer.groups(config) + 1
         claimed = arrived = freed = quiet = 0
         for cycle in range(5000):
-            sends = cycle >= FrontEnd.latency and ctx.get(fabric.vacant) and rng.random() >= stall
+            sends = (
+                cycle >= FrontEnd.latency_for(config)
+                and ctx.get(fabric.vacant)
+                and rng.random() >= stall
+            )
             chunk = chunks.pop(0) if chunks and sends else None
             ends = bool(chunk and chunk["last"])
             offer(ctx, fabric.i, chunk)

@@ -81,7 +81,7 @@ def test_each_vector_goes_only_where_it_belongs(rng, config, inputs, stall, port
     seen = feed(rng, config, shape, port, vectors, keep=keep, stall=stall)
     for name in ("to_store", "to_fabric"):
         assert getattr(seen, name) == (all_chunks(config, vectors) if name in sinks else [])
-    assert seen.left == [cycle + FrontEnd.latency for cycle in seen.ends]
+    assert seen.left == [cycle + FrontEnd.latency_for(config) for cycle in seen.ends]
     assert seen.reserved == (seen.ends if port == "samples" else [])
     assert seen.accepted == (seen.left if port == "samples" else [])
     assert not seen.illegal

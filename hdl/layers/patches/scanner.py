@@ -42,11 +42,6 @@ class Scanner(wiring.Component):
             }
         )
 
-    @staticmethod
-    def beats(config: Config, runs: int, run: int) -> int:
-        """The cycles for a patch of ``runs`` runs of ``run`` values."""
-        return runs * ceil_div(run, config.beat)
-
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, layer, origin, out = self._config, self.descriptor, self.i.payload, self.o.payload
