@@ -39,6 +39,7 @@ from ni1000.hdl.store.payloads import (
     place_layout,
     runs_family,
     shape_layout,
+    shared_record_bits,
 )
 from ni1000.hdl.store.records import Records
 from ni1000.hdl.store.weights import WeightStore
@@ -176,6 +177,9 @@ class Datapath(wiring.Component):
             connect(m, loader.output_weights, head.output_weights)
             m.d.comb += head.class_records.valid.eq(loader.class_records.valid)
             m.d.comb += head.class_records.payload.eq(loader.class_records.payload)
+            if shared_record_bits(self._config):
+                connect(m, head.output_memory, records.output_memory)
+                m.d.comb += records.has_output_layer.eq(~unused)
         return head
 
     def _learning(

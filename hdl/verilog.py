@@ -145,7 +145,18 @@ def _wake_at_zero(text: str) -> str:
 
     Yosys wakes them with a variable's initialiser. SystemVerilog applies initialisers before any
     process starts, which leaves outputs at X; an ``initial`` statement works in both languages.
+    Yosys also leaves that variable out of a block of one assignment, so it is added.
     """
-    return re.sub(
-        r"reg (\\\$auto\$verilog_backend\S+) +?= 0;", r"reg \1 ;\n  initial \1 = 0;", text
-    )
+
+    def wake(module: re.Match[str]) -> str:
+        if not (found := re.search(r"reg (\\\$auto\$verilog_backend\S+) +?= 0;", module[0])):
+            return module[0]
+        name = found[1]
+        body = module[0].replace(found[0], f"reg {name} ;\n  initial {name} = 0;")
+        return re.sub(
+            r"always @\*\n(.*;\n)",
+            lambda block: f"always @* begin\n    if ({name} ) begin end\n{block[1]}  end\n",
+            body,
+        )
+
+    return re.sub(r"^module .*?^endmodule", wake, text, flags=re.M | re.S)

@@ -56,6 +56,7 @@ LAYERED = Config(
     hidden_per_cycle=2,
     classes_per_cycle=2,
     neighbours=2,
+    save_rams=True,
     layers=8,
     activations=512,
     pooled_neurons=11,

@@ -11,6 +11,8 @@ from amaranth import Module, Signal, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib.memory import Memory
 
+LUT_RAM = "distributed"  # the `style` that keeps a memory out of block RAM
+
 
 def register(m: Module, value: Any, name: str, shape: ShapeLike | None = None) -> Any:
     """``value``, one cycle later. A ``shape`` must hold every value that can occur."""

@@ -20,8 +20,8 @@ class Queue(wiring.Component):
     i: stream.Interface  # never stalls; send nothing in the cycle after a reset
     o: stream.Interface  # the oldest item; its place is free in the cycle after it leaves
 
-    def __init__(self, payload: ShapeLike, items: int) -> None:
-        self._payload, self._items = payload, items
+    def __init__(self, payload: ShapeLike, items: int, style: str | None = None) -> None:
+        self._payload, self._items, self._style = payload, items, style
         super().__init__({"i": In(flow(payload)), "o": Out(stream.Signature(payload))})
 
     def elaborate(self, platform: object) -> Module:
@@ -35,7 +35,7 @@ class Queue(wiring.Component):
         # The oldest item waits in the read port's register, so the ring buffer is never full and
         # `head == tail` always means empty.
         bits = ceil_log2(self._items)
-        m.submodules.memory = memory = ram(self._payload, 1 << bits)
+        m.submodules.memory = memory = ram(self._payload, 1 << bits, style=self._style)
         write, read = memory.write_port(), memory.read_port()
         head, tail = Signal(bits), Signal(bits)
         moves = ~self.o.valid | self.o.ready

@@ -17,11 +17,13 @@ from ni1000.hdl.protocol.payloads import BEAT, SECTIONS, lesson_layout
 from ni1000.hdl.store.contents import EMPTY, Contents
 from ni1000.hdl.store.payloads import (
     fields_layout,
+    output_memory,
     output_weights_layout,
     record_bits,
     record_write_layout,
     records_layout,
     shape_layout,
+    shared_record_bits,
 )
 from ni1000.spec.config import Config
 from ni1000.spec.family import Family
@@ -51,6 +53,7 @@ class Head(wiring.Component):
     # Only if the family has an output layer:
     output_weights: stream.Interface  # in a load, each class's weights, a slot at a time
     class_records: stream.Interface  # and then that class's record
+    output_memory: Any  # and only if the store keeps those weights: their memory
     # And only then, in a core with layers: the activations, as that core has the `DenseLayer`. After
     # layers they are a whole sample's, which `room` and `claim` then count in place of groups
     hidden: stream.Interface
@@ -89,6 +92,8 @@ class Head(wiring.Component):
                     else {}
                 ),
             }
+            if shared_record_bits(config):
+                members["output_memory"] = Out(output_memory(config).port)
         if self.family.learns:
             members |= {
                 "lesson": In(lesson_layout(config)),

@@ -1,13 +1,15 @@
 """The activations: the sigmoid, by look-up, and the rectifier."""
 
-from amaranth import Cat, Module, Mux, Shape, Signal, Value
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks.layouts import number
 from ni1000.hdl.blocks.narrow import saturate
-from ni1000.hdl.blocks.pipeline import register
+from ni1000.hdl.blocks.pipeline import delay, register
 from ni1000.spec.formats import (
     RECTIFIER_FLOOR,
     RECTIFIER_SHIFT,
@@ -24,26 +26,70 @@ def rectifier(m: Module, z: Value, name: str) -> Value:
     return Mux(line.matches(*range(RECTIFIER_FLOOR)), RECTIFIER_FLOOR, line)
 
 
+def sigmoid_rom() -> Memory:
+    entries = sigmoid_table().tolist()
+    return Memory(shape=number(SIGMOID_OUTPUT), depth=len(entries), init=entries)
+
+
 class Sigmoid(wiring.Component):
     """Saturates its input to ``SIGMOID_INPUT``, and looks up the sigmoid in a ROM."""
 
     i: Signal  # signed, with the fraction bits of `SIGMOID_INPUT`; it takes one in every cycle
     o: Signal  # the sigmoid in 256ths, `latency` cycles later
+    rom: Any  # only if the ROM is `outside`: a read port of a `sigmoid_rom`
 
     latency = 3
 
-    def __init__(self, source: Shape) -> None:
-        super().__init__({"i": In(source), "o": Out(number(SIGMOID_OUTPUT))})
+    def __init__(self, source: Shape, outside: bool = False) -> None:
+        self._outside, value = outside, number(SIGMOID_OUTPUT)
+        port = wiring.Signature({"addr": Out(SIGMOID_INPUT.bits), "data": In(value)})
+        super().__init__(
+            {"i": In(source), "o": Out(value)} | ({"rom": Out(port)} if outside else {})
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        entries = sigmoid_table().tolist()
-        rom: Memory = Memory(shape=self.o.shape(), depth=len(entries), init=entries)
-        m.submodules.rom = rom
-        read = rom.read_port()
+        if self._outside:
+            read = self.rom
+        else:
+            m.submodules.rom = rom = sigmoid_rom()
+            read = rom.read_port()
         z = register(m, saturate(self.i, SIGMOID_INPUT.bits), "z", number(SIGMOID_INPUT))
         m.d.comb += [
             read.addr.eq(Cat(z[:-1], ~z[-1])),  # the table starts at the most negative input
             self.o.eq(register(m, read.data, "output")),
         ]
         return m
+
+
+class LogicSigmoid(wiring.Component):
+    """The same function with no ROM. It holds only the lower half, as the upper is its mirror."""
+
+    i: Signal  # as for `Sigmoid`
+    o: Signal
+
+    latency = 4
+
+    def __init__(self, source: Shape) -> None:
+        super().__init__({"i": In(source), "o": Out(number(SIGMOID_OUTPUT))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        z = register(m, saturate(self.i, SIGMOID_INPUT.bits), "z", number(SIGMOID_INPUT))
+        # The most negative input has no mirror, but the curve is level there.
+        depth = register(m, Mux(z == SIGMOID_INPUT.min, SIGMOID_INPUT.max, abs(z))[:-1], "depth")
+        tails = sigmoid_table()[-SIGMOID_INPUT.min : 0 : -1].tolist()
+        bits = (_select(depth, [tail >> n & 1 for tail in tails]) for n in range(len(self.o)))
+        tail = register(m, Cat(bits), "tail")
+        mirrored = Mux(tail == 0, SIGMOID_OUTPUT.max, SIGMOID_OUTPUT.one - tail)
+        value = Mux(delay(m, z[-1], 2, "negative"), tail, mirrored)
+        m.d.comb += self.o.eq(register(m, value, "output", self.o.shape()))
+        return m
+
+
+def _select(index: Value, bits: list[int]) -> Value:
+    """``bits[index]``, as a tree that stops wherever the bits are all equal."""
+    if len(set(bits)) == 1:
+        return Const(bits[0], 1)
+    half = len(bits) // 2
+    return Mux(index[-1], _select(index[:-1], bits[half:]), _select(index[:-1], bits[:half]))

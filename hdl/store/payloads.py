@@ -1,6 +1,6 @@
 """What the store holds. The families' declarations and the configuration give every width."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from amaranth import Cat, Const, Mux, Value
@@ -9,6 +9,7 @@ from amaranth.lib import wiring
 from amaranth.lib.data import StructLayout
 
 from ni1000.hdl.blocks import layouts
+from ni1000.hdl.blocks.banked_memory import Geometry
 from ni1000.hdl.blocks.layouts import Row, index
 from ni1000.hdl.front_end.payloads import chunk_layout, norm_range
 from ni1000.spec import formats
@@ -123,6 +124,25 @@ def record_bits(config: Config) -> int:
     """The width of a neuron's record. The families share one memory, so it is the widest's."""
     sizes = [fields_layout(config, family, Per.NEURON).size for family in config.families]
     return max(*sizes, layouts.word(HIDDEN_UNIT).size if config.layers else 0)
+
+
+def shared_record_bits(config: Config) -> int:
+    """The top bits of a record that are kept in the output layer's memory, if any are.
+
+    A model with an output layer never uses them, and a model that uses them has no output layer.
+    """
+    families = [family for family in config.families if family.layout.has_output_layer]
+    if not (config.save_rams and families):
+        return 0
+    used = max(fields_layout(config, family, Per.NEURON).size for family in families)
+    return record_bits(config) - max(used, layouts.word(HIDDEN_UNIT).size)
+
+
+def output_memory(config: Config, init: Sequence[int] = ()) -> Geometry:
+    """The output layer's weights: a bank for each class of a pass."""
+    return Geometry(
+        output_weights_layout(config), config.classes_per_cycle, config.output_rows, init
+    )
 
 
 def records_layout(config: Config) -> Row:

@@ -140,6 +140,9 @@ def _clocks(board: Board, device: Device, clock_mhz: float | None, baud: int) ->
 
 def check_fits(config: Config, device: Device) -> None:
     """Refuse a core before synthesis if a lower bound on its area already exceeds the device."""
+    if config.save_rams and not device.family.lut_ram_style:
+        advice = "choose another --preset, or another FPGA"
+        raise InputError(f"the core has save_rams, but the {device.title} has no LUT RAM: {advice}")
     if reason := area.excess(area.least_area(config, device.family), device):
         advice = "choose a smaller --preset or model, or a larger FPGA"
         raise InputError(f"the core cannot fit: it needs at least {reason}; {advice}")

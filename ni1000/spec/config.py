@@ -60,6 +60,7 @@ class Config:
     modes: tuple[str, ...] = ("cityblock", "rce", "prce", "knn")
     relays: int = _Unset()
     split_memories: bool = False
+    save_rams: bool = False
     layers: int = 0
     activations: int = 8192
     pooled_neurons: int = 128
@@ -67,7 +68,7 @@ class Config:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "modes", _ordered_modes(self.modes))
-        for name in ("split_memories", "one_distance"):
+        for name in ("split_memories", "save_rams", "one_distance"):
             if not isinstance(getattr(self, name), bool | np.bool_):
                 raise refusal(name, getattr(self, name), "true or false")
             object.__setattr__(self, name, bool(getattr(self, name)))

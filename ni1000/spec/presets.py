@@ -37,6 +37,7 @@ PRESETS: Mapping[str, Config] = MappingProxyType(
             hidden_per_cycle=4,
             classes_per_cycle=2,
             modes=("cityblock", "rce", "knn"),
+            save_rams=True,
             layers=12,
             one_distance=True,
         ),

@@ -1,6 +1,6 @@
 """Scenarios that run inside the simulator, and check the core's answers there."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -67,7 +67,7 @@ def run_models(link, cases, max_request=None):
 def check(config, simulator, cases, **options):
     max_request = options.pop("max_request", None)
     found, checked = simulate(core(config, simulator), run_models, cases, max_request, **options)
-    assert found == config
+    assert found == replace(config, save_rams=False)  # which no register reports
     assert checked == sum(len(x) * len(modes) for _, x, modes in cases) > 0
 
 

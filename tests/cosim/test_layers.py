@@ -1,23 +1,14 @@
 """Models with layers: the emitted Verilog equals the integer model, and takes the stated cycles."""
 
-from dataclasses import replace
-
 import numpy as np
-import pytest
 
 from ni1000.cosim.bench.compare import compare
-from ni1000.cosim.bench.patience import patience
 from ni1000.cosim.runner import simulate
-from ni1000.firmware import Driver
 from ni1000.hdl import timing
-from ni1000.spec import PRESETS
 from ni1000.spec.kinds import Kind
-from ni1000.spec.packets import LearnOption, Section
-from ni1000.spec.shape import Shape
 from tests import models, nets
-from tests.conftest import LAYERED, core, seeds
-from tests.cosim.scenarios import BOTH_ENDS, MODES, assert_exact, assert_same_image
-from tests.cosim.scenarios import assert_teaches, check
+from tests.conftest import LAYERED, core
+from tests.cosim.scenarios import BOTH_ENDS
 
 
 def case(rng, shape, style="random", modes=BOTH_ENDS):

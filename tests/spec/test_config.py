@@ -36,7 +36,15 @@ def test_an_impossible_core_is_refused(change, message):
 
 
 def test_every_parameter_that_decides_what_fits_has_a_register():
-    names = [*GEOMETRY, "modes", "relays", "split_memories", *LAYER_GEOMETRY, "one_distance"]
+    names = [
+        *GEOMETRY,
+        "modes",
+        "relays",
+        "split_memories",
+        "save_rams",
+        *LAYER_GEOMETRY,
+        "one_distance",
+    ]
     assert names == list(asdict(Config()))
 
 

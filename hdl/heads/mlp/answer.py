@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.credit import Credit
-from ni1000.hdl.blocks.pipeline import register
+from ni1000.hdl.blocks.pipeline import LUT_RAM, register
 from ni1000.hdl.blocks.queue import Queue
 from ni1000.hdl.blocks.skid_buffer import SkidBuffer
 from ni1000.hdl.heads.mlp import payloads
@@ -22,7 +22,7 @@ class Answer(wiring.Component):
     """Buffers the results of ``SAMPLES`` samples and sends the sections that were asked for.
 
     The order is the result word, the margin, and then for each class its score and, in a trace, its
-    sum.
+    sum. To ``save_rams``, it buffers one sample if those are asked for.
     """
 
     sections: View  # the optional sections to send; change it only just before a reset
@@ -69,6 +69,13 @@ class Answer(wiring.Component):
             result.best.eq(decision.best),
             result.verdict.eq(decision.verdict),
         ]
+        if config.save_rams:
+            m.submodules.alone = alone = Credit(1)
+            m.d.comb += [
+                alone.take.eq(self.claim & per_class),
+                alone.give.eq(free.give & per_class),
+            ]
+            m.d.comb += self.room.eq(free.available & alone.available)
 
         second_word = Signal()  # of the decision, or of a class
         with m.FSM():
@@ -98,9 +105,12 @@ class Answer(wiring.Component):
 
         Two queues take less area than a delay line and one queue.
         """
-        config, depth = self._config, SAMPLES * self._config.classes
-        m.submodules.sums = sums = Queue(self.sums.payload.shape(), depth)
-        m.submodules.scores = scores = Queue(self.scores.payload.shape(), depth)
+        config = self._config
+        depth, style = (
+            (config.classes, LUT_RAM) if config.save_rams else (SAMPLES * config.classes, None)
+        )
+        m.submodules.sums = sums = Queue(self.sums.payload.shape(), depth, style)
+        m.submodules.scores = scores = Queue(self.scores.payload.shape(), depth, style)
         # A queue may be block RAM, whose output is too slow to feed the answer's multiplexers
         # directly, so `held` registers it.
         classes = stream.Signature(payloads.scored_class(config)).create(path=("classes",))

@@ -11,6 +11,7 @@ from ni1000.hdl.heads.mlp.hidden_buffer import HiddenBuffer
 from ni1000.hdl.heads.mlp.output_layer import OutputLayer
 from ni1000.hdl.heads.mlp.scorer import Scorer
 from ni1000.hdl.layers.dense import DenseLayer
+from ni1000.hdl.store.payloads import shared_record_bits
 from ni1000.spec.config import Config
 from ni1000.spec.families.mlp import FAMILY
 from ni1000.spec.footprint import Footprint
@@ -53,6 +54,8 @@ class MlpHead(Head):
         m.submodules.answer = answer = Answer(config)
 
         connect(m, flipped(self.output_weights), output.weights)
+        if shared_record_bits(config):
+            connect(m, output.storage, flipped(self.output_memory))
         connect(m, hidden, buffer.i)
         if not config.layers:
             connect(m, hidden, flipped(self.activations))

@@ -1,5 +1,7 @@
 """The output layer: an ordinary dot product, with multipliers."""
 
+from typing import Any
+
 from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
@@ -8,11 +10,16 @@ from amaranth.utils import exact_log2
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.dealt_memory import DealtMemory
-from ni1000.hdl.blocks.pipeline import adder_tree, delay, masked, register, valid_chain
+from ni1000.hdl.blocks.pipeline import LUT_RAM, adder_tree, delay, masked, register, valid_chain
 from ni1000.hdl.blocks.serialiser import Serialiser
 from ni1000.hdl.heads.mlp import payloads
 from ni1000.hdl.store.contents import EMPTY, Contents
-from ni1000.hdl.store.payloads import output_weights_layout, shape_layout
+from ni1000.hdl.store.payloads import (
+    output_memory,
+    output_weights_layout,
+    shape_layout,
+    shared_record_bits,
+)
 from ni1000.spec import formats
 from ni1000.spec.config import Config
 
@@ -32,10 +39,12 @@ class OutputLayer(wiring.Component):
     biases: stream.Interface  # in a load: each class's bias, with `last` set
     i: stream.Interface  # the steps; passes must end `classes_per_cycle` cycles apart or more
     o: stream.Interface  # a sum a cycle, from `latency_for` after each pass; `last` ends a sample's
+    storage: Any  # only if the store keeps the weights: their memory
 
     def __init__(self, config: Config, contents: Contents = EMPTY, relayed: bool = False) -> None:
         """``relayed`` puts a register before the multipliers, even if the core has no relays."""
         self._config, self._contents, self._relays = config, contents, max(config.relays, relayed)
+        self._is_shared = bool(shared_record_bits(config))
         super().__init__(
             {
                 "shape": In(shape_layout(config)),
@@ -43,6 +52,7 @@ class OutputLayer(wiring.Component):
                 "biases": In(layouts.flow(layouts.sequence(BIAS))),
                 "i": In(layouts.flow(payloads.output_step(config))),
                 "o": Out(layouts.flow(layouts.sequence(payloads.class_sum(config)))),
+                **({"storage": Out(output_memory(config).port)} if self._is_shared else {}),
             }
         )
 
@@ -58,14 +68,15 @@ class OutputLayer(wiring.Component):
         config, step, width = self._config, self.i.payload, self._config.classes_per_cycle
         class_sum = payloads.class_sum(config)
         m.submodules.alpha = alpha = DealtMemory(
-            output_weights_layout(config),
-            width,
-            config.output_rows,
-            self._contents.output_weights,
+            *output_memory(config, self._contents.output_weights),
             config.split_memories,
+            outside=self._is_shared,
         )
+        if self._is_shared:
+            wiring.connect(m, alpha.storage, wiring.flipped(self.storage))
+        style = LUT_RAM if config.save_rams else None
         m.submodules.alpha_0 = alpha_0 = DealtMemory(
-            BIAS, 1, config.classes, self._contents.class_records
+            BIAS, 1, config.classes, self._contents.class_records, style=style
         )
         m.submodules.classes = classes = Serialiser(class_sum, width, config.classes)
         # This serialiser carries no data. It counts classes early, so that each bias is read in

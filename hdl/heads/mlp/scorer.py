@@ -8,21 +8,24 @@ from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.narrow import Narrow
 from ni1000.hdl.blocks.pipeline import valid_chain
 from ni1000.hdl.heads.mlp import payloads
-from ni1000.hdl.layers.sigmoid import Sigmoid
+from ni1000.hdl.layers.sigmoid import LogicSigmoid, Sigmoid
 from ni1000.spec import formats
 from ni1000.spec.config import Config
 
 
 class Scorer(wiring.Component):
-    """``sigmoid(narrow(sum, shift))`` for each class's sum, ``latency`` cycles later."""
+    """``sigmoid(narrow(sum, shift))`` for each class's sum, ``latency`` cycles later.
+
+    To ``save_rams`` the sigmoid is logic, which takes a cycle more.
+    """
 
     shift: Signal  # the model's `score_shift`; hold it steady
     i: stream.Interface  # each class's sum, up to one a cycle
     o: stream.Interface  # its score in 256ths, `latency` cycles later
 
-    latency = Narrow.latency + Sigmoid.latency
-
     def __init__(self, config: Config) -> None:
+        self._sigmoid = LogicSigmoid if config.save_rams else Sigmoid
+        self.latency = Narrow.latency + self._sigmoid.latency
         super().__init__(
             {
                 "shift": In(layouts.number(formats.SCORE_SHIFT)),
@@ -37,7 +40,7 @@ class Scorer(wiring.Component):
         m.submodules.narrow = narrow = Narrow(
             total.shape(), formats.SCORE_SHIFT, formats.SIGMOID_INPUT
         )
-        m.submodules.sigmoid = sigmoid = Sigmoid(narrow.o.shape())
+        m.submodules.sigmoid = sigmoid = self._sigmoid(narrow.o.shape())
         m.d.comb += [
             narrow.i.eq(total),
             narrow.shift.eq(self.shift),
