@@ -32,7 +32,7 @@ _SAMPLE = """
     sample_layers <= {c.layers} -> remaining - 1
     sample_height -> height
     sample_width -> width
-    sample_channels -> channels * width * height -> outputs -> values
+    sample_channels -> channels * width * height -> outputs -> values <= {c.activations} - 1
     0 -> rows -> slots
 """
 

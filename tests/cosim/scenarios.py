@@ -92,6 +92,30 @@ def random_core(rng, bits):
     return Config(**sizes, **memory), shape
 
 
+def random_layered_core(rng, bits):
+    """A configuration with layers, whose sizes are often no multiple of each other."""
+    units = 1 << int(rng.integers(0, 4))
+    slot, passing = 1 << int(rng.integers(0, units.bit_length())), int(rng.integers(1, 4))
+    lanes = units * (max(8, 2 * slot) << int(rng.integers(0, 2)))
+    return Config(
+        bits=bits,
+        lanes=lanes,
+        units=units,
+        weights=lanes * int(rng.integers(20, 70)),
+        neurons=int(rng.integers(30, 70)),
+        inputs=int(rng.integers(20, 90)),
+        classes=int(rng.integers(2, 9)),
+        output_weights=slot * passing * int(rng.integers(20, 60)),
+        hidden_per_cycle=slot,
+        classes_per_cycle=passing,
+        neighbours=int(rng.integers(1, 4)),
+        layers=int(rng.integers(1, 9)),
+        activations=64 << int(rng.integers(0, 3)),
+        pooled_neurons=int(rng.integers(1, 20)),
+        one_distance=True,
+    )
+
+
 def assert_same_image(found, expected):
     np.testing.assert_equal(asdict(found), asdict(expected))
 

@@ -22,9 +22,12 @@ def plan(seed):
     first = 100 * seed
     yield from (Run("whole", first + n, 2000) for n in range(7))
     yield from (Run("small", first + n, 1000) for n in range(2))
+    yield from (Run("layered", first + n, 1000) for n in range(2))
+    yield Run("deep", first, 300)
     yield Run("tiny", first, 3000)
     yield Run("whole", first, 100, "icarus")
     yield from (Run("random", first + n, 100, "icarus") for n in range(15))
+    yield from (Run("random-layered", first + n, 200) for n in range(6))
 
 
 def attempt(run):

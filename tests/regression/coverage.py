@@ -3,6 +3,7 @@
 A bin is a tuple of words. The episodes count the rest themselves.
 """
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -28,6 +29,21 @@ STALLS = (0.0, 0.3, 0.85)
 SIZES = ("least", "between", "most")
 LESSONS = ("committed", "shrank", "full", "counter-example", "new class", "nothing")
 COUNTS = ("counted", "restarted", "count saturated")
+LAYERS = {
+    "dense": lambda layer: layer.is_dense,
+    "one row": lambda layer: layer.source.height == 1 < layer.grid.width,
+    "two dimensions": lambda layer: min(*layer.kernel, layer.grid.height, layer.grid.width) > 1,
+    "kernel of 1": lambda layer: layer.kernel == (1, 1),
+    "kernel past the input": lambda layer: layer.kernel[1] > layer.source.width,
+    "stride past the kernel": lambda layer: layer.stride[1] > layer.kernel[1] < layer.grid.width,
+    "one channel": lambda layer: layer.source.channels == 1,
+    "padding": lambda layer: min(layer.padding) > 0,
+    "pool": lambda layer: min(layer.pool) > 1,
+    "pool with a remainder": lambda layer: layer.grid != replace(layer, pool=(1, 1)).grid,
+    "mean": lambda layer: layer.mean and layer.pooled.positions > 1,
+    "pool and mean": lambda layer: layer.mean and 1 < layer.pooled.positions < layer.grid.positions,
+    "sigmoid": lambda layer: layer.sigmoid,
+}
 
 BINS = frozenset(
     [
@@ -64,6 +80,15 @@ BINS = frozenset(
         *product(["bus"], ["bad read", "bad write", "some strobes", "overlapped", "under traffic"]),
         *product(["window"], ["full", "empty", "answer waits"]),
         *product(["irq"], [cause.name for cause in Interrupt], [0, 1]),
+        *product(["layers"], KINDS, ["one", "several", "most", "one distance", "no head neurons"]),
+        *product(["layer"], LAYERS),
+        *product(["layers"], ["soft reset", "hard reset"], OPCODES),
+        *product(["layers"], ["lesson"], LESSONS + COUNTS[:2]),
+        ("layers", "saved"),
+        ("mlp", "one distance"),
+        ("table", "OK", "no model"),
+        ("table", "BAD_SHAPE", "model kept"),
+        *product(["core"], ["layers", "one distance", "saves RAMs"], [False, True]),
         *product(["core"], ["bits"], range(formats.MIN_BITS, formats.MAX_BITS + 1)),
         *product(["core"], KINDS, ["with", "without"]),
         *product(["core"], ["window", "built in", "wide slots", "several units"], [False, True]),
@@ -80,6 +105,9 @@ def of_core(core):
     yield "core", "built in", core.built_in is not None
     yield "core", "wide slots", config.hidden_per_cycle > 1
     yield "core", "several units", config.units > 1
+    yield "core", "layers", config.layers > 0
+    yield "core", "one distance", config.one_distance
+    yield "core", "saves RAMs", config.save_rams
 
 
 def opcode_of(words):
@@ -102,10 +130,12 @@ def of_exchange(config, before, after, words, answer):
             yield from _of_stages(config, after, answer.stages)
     elif opcode == "LEARN" and answer.count:
         for name in _of_lessons(before, after, options, answer.stages):
-            yield "lesson", after.kind.name, name
+            yield ("layers", "lesson", name) if after.layers else ("lesson", after.kind.name, name)
     elif opcode == "SAVE":
         whole = 4 * len(answer.body) == len(after.encode())
         yield "save", "whole" if whole else "part" if answer.body else "nothing"
+        if whole and after.layers:
+            yield "layers", "saved"
 
 
 def _size(value, least, most):
@@ -123,6 +153,18 @@ def _of_shape(config, shape):
         )
     if shape.kind is Kind.KNN:
         yield "size", "KNN", "neighbours", _size(shape.neighbours, 1, config.neighbours)
+    if shape.layers:
+        kind, count = shape.kind.name, len(shape.layers)
+        yield (
+            "layers",
+            kind,
+            "one" if count == 1 else "most" if count == config.layers else "several",
+        )
+        yield from [("layers", kind, "one distance")] * (shape.distances == 1)
+        yield from [("layers", kind, "no head neurons")] * (shape.neurons == 0)
+        yield from (("layer", name) for name, has in LAYERS.items() if any(map(has, shape.layers)))
+    elif shape.distances == 1:
+        yield "mlp", "one distance"
     if config.weights_for(shape) == config.weights:
         yield "size", shape.kind.name, "weights", "most"
     if config.output_weights_for(shape) == config.output_weights:

@@ -3,9 +3,12 @@
 import zlib
 
 from ni1000.spec import formats, packets
+from ni1000.spec.image import encode_shape
 from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import Opcode
 from ni1000.spec.words import ceil_div, to_bytes
+from tests import nets
+from tests.regression import tables
 from tests.regression.stimulus import between, pick
 
 CRC_POLYNOMIAL = 0xEDB88320
@@ -117,6 +120,35 @@ def shape_at_a_limit(rng, config, words):
     if rng.random() < 0.4:
         words = _flip(rng, words, int(rng.integers(2)))
     return _with_body([Opcode.LOAD], words)
+
+
+def table_at_a_limit(rng, config, words):
+    """The start of a load with layers, in which a cell or two are on a limit, or just past it.
+
+    The head's inputs are put right, so that they hide no other check.
+    """
+    shape = nets.random_shape(rng, config, pick(rng, config.kinds))
+    first, second, *table = encode_shape(shape).tolist()
+    cells = tables.cells_of(table)
+    for at in rng.integers(len(cells), size=pick(rng, [1, 1, 2])):
+        layer = shape.layers[max(at - 4, 0) // 8]
+        sizes = [*vars(layer.source).values(), *vars(layer.grid).values(), config.layers]
+        room = (config.activations - layer.source.size) // layer.output.positions
+        limits = [cells[at], 0, 2 * pick(rng, sizes) + 1, *sizes, config.pooled_neurons, room]
+        limits += [config.most_neurons(layer.inputs), cells[at] ^ 1 << int(rng.integers(16))]
+        cells[at] = max(pick(rng, limits) + pick(rng, [0, 0, 1, -1]), 0) & 0xFFFF
+    volume = cells[:3]
+    for at in range(4, len(cells), 8):
+        volume = tables.output_of(volume, cells[at : at + 8])
+    inputs = tables.size_of(volume) + pick(rng, [0] * 9 + [1, -1])
+    if shape.has_neurons and rng.random() < 0.3:
+        second = second & ~0xFFFF | config.capacity_for(shape) + pick(rng, [0, 1])
+    table = [low | high << 16 for low, high in zip(cells[::2], cells[1::2], strict=True)]
+    return _with_body([Opcode.LOAD], [first & 0xFFFF | inputs % 65536 << 16, second, *table])
+
+
+def ways(config):
+    return WAYS + [table_at_a_limit] * 6 * bool(config.layers)
 
 
 WAYS = [

@@ -5,17 +5,17 @@ families' declarations, so a reference that followed them too would share their 
 """
 
 import zlib
+from functools import partial
 
 import numpy as np
 
-from ni1000.spec import formats, packets
+from ni1000.spec import formats
 from ni1000.spec.families.mlp import MlpImage
 from ni1000.spec.families.prototypes import PrototypeImage
 from ni1000.spec.formats import Format
 from ni1000.spec.image_layout import SHAPE_WORDS
-from ni1000.spec.kinds import Kind
+from ni1000.spec.layer_image import LayerImage
 from ni1000.spec.packets import Status
-from ni1000.spec.shape import Shape
 from ni1000.spec.words import Word, to_bytes, words_for
 
 MLP_SETTINGS = Word(score_shift=Format(4))
@@ -34,17 +34,6 @@ class HeldPrototypes(PrototypeImage):
         pass
 
 
-def fitting_shape(config, words):
-    """The shape that the first two words give, or None if the core must refuse it."""
-    fields = packets.SHAPE_FIRST.unpack(words[0]) | packets.SHAPE_SECOND.unpack(words[1])
-    sizes = {name: int(value) for name, value in fields.items() if name != "reserved"}
-    try:
-        shape = Shape(**sizes | {"kind": Kind(sizes["kind"])})
-    except ValueError:
-        return None
-    return None if config.misfit(shape) else shape
-
-
 def values_of(words):
     """The signed bytes of each row of words."""
     return np.ascontiguousarray(words, "<u4").view(np.int8).astype(np.int64)
@@ -61,27 +50,52 @@ def judge(config, shape, words):
     """The status of a load that has come this far, and its image if that is whole and sound."""
     read = _prototypes if shape.kind.family.learns else _mlp
     length = _prototype_words(shape) if shape.kind.family.learns else _mlp_words(shape)
+    table = 2 + 4 * len(shape.layers) if shape.layers else 0
+    added = table + sum(each.neurons * (words_for(each.inputs) + 1) for each in shape.layers)
+    length += added
     padded = np.zeros(length, np.int64)
     padded[: len(words)] = words[:length]
     illegal = np.zeros(length, bool)
-    make = read(config, shape, padded, illegal)
+    layers = _layers(shape, padded[SHAPE_WORDS + table :], illegal[SHAPE_WORDS + table :])
+    make = read(config, shape, padded[added:], illegal[added:])  # it skips two words, of any shape
     if illegal[: len(words)].any():
         return Status.ILLEGAL_VALUE, None
     if len(words) != length:
         return (Status.BAD_LENGTH if len(words) > length else Status.OK), None
     if zlib.crc32(to_bytes(words[:-1])) != words[-1]:
         return Status.BAD_CRC, None
-    return Status.OK, make()
+    return Status.OK, make(layers=layers, distances=shape.distances)
+
+
+def _layers(shape, words, illegal):
+    layers, largest = [], formats.largest_value(shape.bits)
+    for each in shape.layers:
+        length = each.neurons * (words_for(each.inputs) + 1)
+        rows, bad = (a[:length].reshape(each.neurons, -1) for a in (words, illegal))
+        words, illegal = words[length:], illegal[length:]
+        bad[:, :-1] = illegal_words(rows[:, :-1], each.inputs, largest)
+        record = {name: MLP_NEURON.unpack(rows[:, -1])[name] for name in MLP_NEURON.fields}
+        layers.append(
+            LayerImage(shape=each, weights=values_of(rows[:, :-1])[:, : each.inputs], **record)
+        )
+    return tuple(layers)
+
+
+def _features(shape):
+    """The inputs of an output layer."""
+    return shape.inputs if shape.layers else shape.neurons
 
 
 def _mlp_words(shape):
-    rows = ((shape.neurons, shape.inputs), (shape.classes, shape.neurons))
+    rows = ((shape.neurons, shape.inputs), (shape.classes, _features(shape)))
     return SHAPE_WORDS + 3 + sum(count * (words_for(values) + 1) for count, values in rows)
 
 
 def _mlp(config, shape, words, illegal):
     middle = 4 + shape.neurons * (words_for(shape.inputs) + 1)
-    neurons, bad_neurons = (a[4:middle].reshape(shape.neurons, -1) for a in (words, illegal))
+    neurons, bad_neurons = (
+        a[4:middle].reshape(-1, words_for(shape.inputs) + 1) for a in (words, illegal)
+    )
     classes, bad_classes = (a[middle:-1].reshape(shape.classes, -1) for a in (words, illegal))
     settings = MLP_SETTINGS.unpack(words[2])
     neuron = MLP_NEURON.unpack(neurons[:, -1])
@@ -89,13 +103,14 @@ def _mlp(config, shape, words, illegal):
     largest = formats.largest_value(shape.bits)
     illegal[2] = settings["reserved"] != 0
     bad_neurons[:, :-1] = illegal_words(neurons[:, :-1], shape.inputs, largest)
-    bad_classes[:, :-1] = illegal_words(classes[:, :-1], shape.neurons, 128)
+    bad_classes[:, :-1] = illegal_words(classes[:, :-1], _features(shape), 128)
     bad_classes[:, -1] = last["reserved"] != 0
-    return lambda: MlpImage(
+    return partial(
+        MlpImage,
         bits=shape.bits,
         weights=values_of(neurons[:, :-1])[:, : shape.inputs],
         **{name: neuron[name] for name in MLP_NEURON.fields},
-        output_weights=values_of(classes[:, :-1])[:, : shape.neurons],
+        output_weights=values_of(classes[:, :-1])[:, : _features(shape)],
         output_bias=last["output_bias"],
         score_shift=int(settings["score_shift"]),
         threshold=int(words[3]),
@@ -121,7 +136,8 @@ def _prototypes(config, shape, words, illegal):
     bad[:, :-2] = illegal_words(records[:, :-2], shape.inputs, formats.largest_value(shape.bits))
     bad[:, -2] = (first["radius"] > limit) | (first["label"] >= shape.classes)
     bad[:, -1] = second["reserved"] != 0
-    return lambda: HeldPrototypes(
+    return partial(
+        HeldPrototypes,
         kind=shape.kind,
         bits=shape.bits,
         classes=shape.classes,

@@ -11,9 +11,9 @@ from ni1000.golden import kinds
 from ni1000.golden.heads import learning
 from ni1000.spec import formats, packets
 from ni1000.spec.packets import NONE, LearnOption, LoadOption, Opcode, Section, Status
-from ni1000.spec.registers import GEOMETRY, IDENTITY, Feature, Register, State
+from ni1000.spec.registers import GEOMETRY, IDENTITY, LAYER_GEOMETRY, Feature, Register, State
 from ni1000.spec.words import from_bytes, words_for
-from tests.regression import loads
+from tests.regression import loads, tables
 
 WORD = 0xFFFFFFFF
 OPTIONS = {
@@ -55,6 +55,7 @@ class Reference:
         """Those of an idle core, but for the window's."""
         shape = self.image.shape if self.image else None
         counts_loads = Feature.MODEL_LOADS in self.features
+        geometry = GEOMETRY | (LAYER_GEOMETRY if self.config.layers else {})
         return {
             Register.IDENTITY: IDENTITY,
             Register.PROTOCOL: packets.PROTOCOL_VERSION,
@@ -69,7 +70,7 @@ class Reference:
             Register.MODEL_CLASSES: shape.classes if shape else 0,
             Register.MODEL_CRC: self.crc if shape else 0,
             **({Register.MODEL_LOADS: self.loads & 0xFFFF} if counts_loads else {}),
-            **{address: getattr(self.config, name) for name, address in GEOMETRY.items()},
+            **{address: getattr(self.config, name) for name, address in geometry.items()},
         }
 
     def answer(self, words):
@@ -116,7 +117,7 @@ class Reference:
         shape = self.image.shape
         if needs_prototypes and not shape.kind.family.learns:
             return Status.WRONG_KIND
-        if has_width and width != shape.inputs:
+        if has_width and width != shape.width:
             return Status.WRONG_WIDTH
         if (
             opcode == Opcode.CLASSIFY
@@ -130,8 +131,10 @@ class Reference:
         words = np.concatenate([self.loading, body]) if options else body
         status, image = Status.OK, None
         if len(words) >= 2:
-            status = Status.BAD_SHAPE
-            if shape := loads.fitting_shape(self.config, words):
+            shape = tables.fitting_shape(self.config, words)
+            if shape is None:
+                status = Status.BAD_SHAPE
+            elif shape is not tables.WAITING:
                 self.image = None
                 status, image = loads.judge(self.config, shape, words)
         status = broken or status
@@ -143,23 +146,25 @@ class Reference:
     def _vectors(self, body, labelled):
         """The whole rows before the first fault, their vectors, and the status."""
         shape = self.image.shape
-        each = labelled + words_for(shape.inputs)
+        each = labelled + words_for(shape.width)
         rows = np.pad(body, (0, -len(body) % each)).reshape(-1, each)
         illegal = np.zeros(rows.shape, bool)
         largest = formats.largest_value(shape.bits)
-        illegal[:, labelled:] = loads.illegal_words(rows[:, labelled:], shape.inputs, largest)
+        illegal[:, labelled:] = loads.illegal_words(rows[:, labelled:], shape.width, largest)
         if labelled:
             illegal[:, 0] = (rows[:, 0] >= self.config.classes) & (rows[:, 0] != NONE & 0xFFFF)
         status, sound = Status.BAD_LENGTH if len(body) % each else Status.OK, len(body)
         if illegal.any():
             status, sound = Status.ILLEGAL_VALUE, illegal.argmax()
         rows = rows[: sound // each]
-        return rows, loads.values_of(rows[:, labelled:])[:, : shape.inputs], status
+        return rows, loads.values_of(rows[:, labelled:])[:, : shape.width], status
 
     def _classify(self, body, sections, broken):
         _, x, status = self._vectors(body, labelled=0)
         stages = kinds.stages(self.image, x)
         words = _answer_words(stages, Section(sections))
+        if sections & Section.TRACE:
+            words = np.hstack([*_layer_traces(stages, self.image.shape), words])
         return Answer(broken or status, len(x), words.ravel().tolist(), stages)
 
     def _learn(self, body, options, broken):
@@ -169,7 +174,7 @@ class Reference:
             restart = bool(options & LearnOption.RESTART)
             self.image, lessons = learning.count(self.image, x, labels, restart)
         else:
-            capacity = self.config.capacity(x.shape[1])
+            capacity = self.config.capacity_for(self.image.shape)
             self.image, lessons = learning.learn(self.image, x, labels, capacity)
         words = packets.LESSON.pack(**lessons).tolist()
         return Answer(broken or status, len(x), words, {**lessons, "labels": labels})
@@ -181,6 +186,16 @@ class Reference:
             return Answer(Status.ILLEGAL_VALUE)
         skip, most = body
         return Answer(Status.OK, 0, from_bytes(self.image.encode())[skip:][:most].tolist())
+
+
+def _layer_traces(stages, shape):
+    """The words of each position in turn: pool by pool, and within each pool row by row."""
+    for number, layer in enumerate(shape.layers, start=1):
+        minus, plus, hidden = (stages[f"layer{number}_{n}"] for n in ("minus", "plus", "hidden"))
+        words, (tall, wide) = np.stack([minus | hidden << 24, plus], axis=-1), layer.pool
+        places = np.ndindex(minus.shape[1:3])
+        for row, column in sorted(places, key=lambda at: (at[0] // tall, at[1] // wide, at)):
+            yield words[:, row, column].reshape(len(words), 2 * layer.neurons)
 
 
 def _answer_words(stages, sections):

@@ -11,8 +11,9 @@ from ni1000.cosim.simulators import find_simulator
 from ni1000.hdl import timing, to_verilog
 from ni1000.spec import PRESETS, Config
 from ni1000.spec.kinds import Kind
-from tests import models
-from tests.cosim.scenarios import random_core
+from tests import models, nets
+from tests.conftest import LAYERED
+from tests.cosim.scenarios import random_core, random_layered_core
 from tests.regression import stimulus
 from tests.regression.session import CoreOptions, session
 
@@ -31,7 +32,7 @@ WHOLE = CoreOptions(
     ),
     window=True,
 )
-CORES = ("whole", "random", *PRESETS)
+CORES = ("whole", "random", "layered", "random-layered", *PRESETS)
 
 
 def random_options(seed):
@@ -42,6 +43,19 @@ def random_options(seed):
     config = replace(config, modes=modes, neighbours=int(rng.integers(1, 7)))
     config = replace(config, relays=seed % 5 == 3, split_memories=seed % 7 % 2 == 1)
     built_in = stimulus.small_image(rng, config) if seed % 3 == 1 else None
+    return CoreOptions(config, window=seed % 4 == 2, built_in=built_in)
+
+
+def random_layered_options(seed):
+    """The same for a core with layers."""
+    rng = np.random.default_rng([seed, 2])
+    modes = [kind.name for kind in Kind if seed * 7 % 15 + 1 >> kind & 1]
+    config = replace(random_layered_core(rng, bits=3 + seed % 6), modes=modes)
+    config = replace(config, relays=seed % 5 == 3, split_memories=seed % 7 % 2 == 1)
+    config = replace(config, save_rams=seed % 2 == 0, one_distance=seed % 4 != 3)
+    built_in = None
+    if seed % 3 == 1:
+        built_in = nets.random_net(rng, nets.random_shape(rng, config, config.kinds[-1], 5, 100))
     return CoreOptions(config, window=seed % 4 == 2, built_in=built_in)
 
 
@@ -62,6 +76,10 @@ class Run:
     def options(self):
         if self.core == "random":
             return random_options(self.seed)
+        if self.core == "random-layered":
+            return random_layered_options(self.seed)
+        if self.core == "layered":
+            return CoreOptions(LAYERED)
         return WHOLE if self.core == "whole" else CoreOptions(PRESETS[self.core])
 
     def __str__(self):

@@ -37,6 +37,9 @@ WINDOW_EPISODES = {
 }
 
 
+LAYER_EPISODES = {traffic.odd_tables: 4}
+
+
 @dataclass(frozen=True)
 class CoreOptions:
     config: Config
@@ -46,6 +49,8 @@ class CoreOptions:
     @property
     def features(self):
         options = Feature.WINDOW * self.window | Feature.BUILT_IN * bool(self.built_in)
+        options |= Feature.LAYERS * bool(self.config.layers)
+        options |= Feature.ONE_DISTANCE * self.config.one_distance
         return Feature(options | Feature.MODEL_LOADS * self.config.learns)
 
 
@@ -76,8 +81,10 @@ async def watch_for_unknowns(dut, names):
 def session(link, core, seed, length):
     unknown = watch_for_unknowns(link.ports.dut, [*OUTPUTS, *["irq"] * core.window])
     link.ports.patience += 3 * core.config.weights + 20 * core.config.neurons  # a late save
+    link.ports.patience += 10_000 * core.config.layers  # a table's check, or a long layer
     host, record = Host(link, core, seed), Record()
     weights = EPISODES | (WINDOW_EPISODES if core.window else {})
+    weights |= LAYER_EPISODES if core.config.layers else {}
     deck = [episode for episode, count in weights.items() for _ in range(count)]
     routes = ["buffers"] * 5 + ["drivers"] * 2 + ["window"] * core.window
     for number in range(length):

@@ -12,7 +12,7 @@ from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import LearnOption, Opcode, Section
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import ceil_div, words_for
-from tests import models
+from tests import models, nets
 
 REQUEST_WORDS = 400  # about the most in a request or its answer, unless one vector needs more
 LESSONS = [LearnOption(0)] * 3 + [LearnOption.COUNT, LearnOption.COUNT | LearnOption.RESTART]
@@ -35,6 +35,15 @@ def scaled(rng, form, size=()):
 
 
 def random_shape(rng, config):
+    if config.layers and rng.random() < 0.6:
+        shape = nets.random_shape(rng, config, pick(rng, config.kinds), side=7, most_work=200)
+        is_full = shape.has_neurons and rng.random() < 0.2
+        return replace(shape, neurons=config.capacity_for(shape)) if is_full else shape
+    return plain_shape(rng, config)
+
+
+def plain_shape(rng, config):
+    """A model with no layers."""
     kind = pick(rng, config.kinds)
     is_mlp = kind is Kind.CITYBLOCK
     inputs = between(rng, 1, min(config.inputs, config.weight_rows * config.unit_lanes))
@@ -47,7 +56,8 @@ def random_shape(rng, config):
     neurons = between(rng, int(is_mlp), most_neurons)
     neighbours = between(rng, *kind.neighbour_limits(config.neighbours))
     bits = pick(rng, [config.bits, int(rng.integers(formats.MIN_BITS, config.bits + 1))])
-    return Shape(bits, inputs, neurons, classes, kind, neighbours)
+    distances = pick(rng, [1, 2]) if is_mlp and config.one_distance else 2
+    return Shape(bits, inputs, neurons, classes, kind, neighbours, distances=distances)
 
 
 def random_vectors(rng, shape, count):
@@ -63,6 +73,8 @@ def random_vectors(rng, shape, count):
 def vectors_for(rng, image, count):
     """Some of them beside a neuron's weights or their opposite, and some the same."""
     x, limit = random_vectors(rng, image.shape, count), formats.largest_value(image.bits)
+    if image.layers:
+        return x
     if len(image.weights):
         near = rng.choice(image.weights, count) * rng.choice([1, 1, -1], (count, 1))
         near = near + rng.integers(-1, 2, x.shape) * (rng.random(x.shape) < rng.random() ** 2)
@@ -125,6 +137,8 @@ def varied_prototypes(rng, shape):
 
 
 def random_image(rng, shape):
+    if shape.layers:
+        return nets.random_net(rng, shape, pick(rng, ["random"] * 6 + ["wild", "extreme"]))
     if shape.kind is Kind.CITYBLOCK:
         makers = [models.random_image, varied_mlp] * 3 + [models.wild_image, models.tied_image]
         extreme = models.extreme_image
@@ -143,21 +157,33 @@ def small_image(rng, config, words=150):
     return min(images, key=lambda image: len(image.encode()))
 
 
+def layer_work(shape):
+    """About the cycles that a small core spends on a sample's layers."""
+    return sum(
+        70 + each.grid.positions * (4 + each.inputs // 4 + each.neurons) for each in shape.layers
+    )
+
+
 def classify_request(rng, image, words=REQUEST_WORDS):
     shape = image.shape
     sections = Section(pick(rng, [0, 1, 2, 3]) | pick(rng, [0, 128])) & shape.kind.answer.sections
     each = max(
-        words_for(shape.inputs), shape.kind.answer.length(shape, sections), shape.neurons // 4
+        words_for(shape.width),
+        layer_work(shape) // 4,
+        shape.kind.answer.length(shape, sections),
+        shape.neurons // 4,
     )
     count = between(rng, 1, max(2, words // each)) * (rng.random() > 0.03)
     return codec.classify_request(vectors_for(rng, image, count), sections)
 
 
 def learn_request(rng, config, image, words=REQUEST_WORDS):
-    count = between(rng, 1, max(2, words // (20 + words_for(image.shape.inputs))))
+    count = between(
+        rng, 1, max(2, words // (20 + words_for(image.shape.width) + layer_work(image.shape) // 8))
+    )
     x = vectors_for(rng, image, count * (rng.random() > 0.03))
     labels = models.random_labels(rng, pick(rng, [image.classes, config.classes]), len(x))
-    if len(image.label):
+    if len(image.label) and not image.layers:
         nearest = image.label[city_block(x, image.weights).argmin(axis=1)]
         labels = np.where(rng.random(len(x)) < 0.4, nearest, labels)
     return codec.learn_request(x, labels, pick(rng, LESSONS))
@@ -178,8 +204,10 @@ def sound_request(rng, config, image, opcode, words=REQUEST_WORDS):
         return codec.request(opcode, small_image(rng, config, words).encode())
     if opcode is Opcode.CLASSIFY:
         return classify_request(rng, image, words)
-    if not image.shape.kind.family.learns:
-        image = models.random_prototypes(rng, replace(image.shape, kind=Kind.RCE, neighbours=1))
+    if not (shape := image.shape).kind.family.learns:
+        image = models.random_prototypes(
+            rng, Shape(shape.bits, shape.width, shape.neurons, shape.classes, Kind.RCE, 1)
+        )
     if opcode is Opcode.LEARN:
         return learn_request(rng, config, image, words)
     return save_request(rng, image, words)

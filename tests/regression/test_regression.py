@@ -30,9 +30,17 @@ def test_the_default_core():
 def test_every_episode_on_a_core_with_every_block(tmp_path):
     record = Run("whole", 0, 300)(coverage=tmp_path / "coverage.dat")
     assert set(record.episodes) == {each.__name__ for each in EPISODES | WINDOW_EPISODES}
-    assert len(BINS & set(record.hits)) > 0.8 * len(BINS)
+    bins = {name for name in BINS if name[0] not in ("layer", "layers", "table")}
+    assert len(bins & set(record.hits)) > 0.8 * len(bins)
     counts = lines.of_logic(lines.read_counts(tmp_path / "coverage.dat"), verilog_of(WHOLE))
     assert len(lines.missed(counts, verilog_of(WHOLE))) < 0.05 * len(counts)
+
+
+def test_a_core_with_layers():
+    record = Run("layered", 0, 150)()
+    assert record.episodes["odd_tables"]
+    bins = {name for name in BINS if name[0] in ("layer", "layers", "table")}
+    assert len(bins & set(record.hits)) > 0.6 * len(bins)
 
 
 @pytest.mark.parametrize("seed", [1, 3])

@@ -6,11 +6,14 @@ from cocotb.task import resume
 from cocotbext.axi.axil_channels import AxiLiteARTransaction
 
 from ni1000.firmware import Driver, codec
+from ni1000.spec.image import encode_shape
 from ni1000.spec.packets import LearnOption, Opcode, Status
 from ni1000.spec.registers import Control, Register, State
-from ni1000.spec.words import from_bytes, to_bytes, words_for
-from tests.regression import coverage
+from ni1000.spec.words import to_bytes, words_for
+from tests.regression import coverage, stimulus
 from tests.regression.episodes import traffic
+
+PLANNING = 1500  # about the cycles in which a core checks a layer
 
 
 def _begin(host):
@@ -21,6 +24,10 @@ def _begin(host):
     answer = finished.answer(words)
     cycles = {"LOAD": 4 * len(words), "LEARN": 50 * answer.count, "SAVE": 9 * len(answer.body)}
     cycles = cycles.get(coverage.opcode_of(words), len(words) + len(answer.body) + 50) + 20
+    if coverage.opcode_of(words) == "LOAD":
+        cycles += PLANNING * len(finished.image.layers if finished.image else ())
+    else:
+        cycles += answer.count * stimulus.layer_work(host.image.shape)
     host.link.offer(words)
     if wait := host.pick([int(host.rng.integers(cycles))] * 8 + [0, 3 * cycles]):
         host.link.wait(wait)
@@ -77,6 +84,8 @@ def soft_reset(host):
             _settle_lessons(host, words, count, whole.count)
         reference.close(Status.ABORTED, count)
         host.hit("soft reset", opcode, "aborted")
+        if (finished.image or host.image).layers:
+            host.hit("layers", "soft reset", opcode)
         if each and len(body) % each:
             host.hit("soft reset", "inside a vector's words")
     host.reference.loading = None
@@ -127,12 +136,13 @@ def _settle_load(host, finished):
 
 
 def _shape_alone(image):
-    return [Opcode.LOAD, 2, *from_bytes(image.encode())[:2].tolist()]
+    words = encode_shape(image.shape).tolist()
+    return [Opcode.LOAD, len(words), *words]
 
 
 def _settle_lessons(host, words, answered, sent):
     """Do as the protocol says: send the unanswered lesson again, or restart a counting pass."""
-    reference, each = host.reference, 1 + words_for(host.image.shape.inputs)
+    reference, each = host.reference, 1 + words_for(host.image.shape.width)
     counters = reference.requests, reference.vectors
     reference.answer([words[0], answered * each, *words[2:][: answered * each]])
     reference.requests, reference.vectors = counters
@@ -156,6 +166,8 @@ def hard_reset(host):
     elif host.core.built_in:
         host.hit("hard reset", "model kept")
     host.hit("hard reset", coverage.opcode_of(words), cycles)
+    if not answered and finished.image and finished.image.layers:
+        host.hit("layers", "hard reset", coverage.opcode_of(words))
     if host.rng.random() < 0.2:
         host.driver = Driver(host.link)
     _check_afterwards(host)

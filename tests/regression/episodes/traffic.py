@@ -36,7 +36,7 @@ def read_back(host):
 
 def on_the_edges(host):
     """Lessons for prototypes that lie around the least radius, with counts all but full."""
-    rng, shape = host.rng, stimulus.random_shape(host.rng, host.config)
+    rng, shape = host.rng, stimulus.plain_shape(host.rng, host.config)
     if not shape.kind.family.learns:
         return
     shape = replace(shape, neurons=min(17, host.config.most_neurons(shape.inputs)))
@@ -95,7 +95,7 @@ def second_host(host):
 
 
 def malformed_request(host):
-    return host.pick(damage.WAYS)(host.rng, host.config, host.request(words=60))
+    return host.pick(damage.ways(host.config))(host.rng, host.config, host.request(words=60))
 
 
 def malformed(host):
@@ -113,7 +113,7 @@ def malformed(host):
 def every_bit(host):
     """Each bit in turn of some words of a short request, each pair of options, and the CRC."""
     host.set_pace("buffers", 0.0)
-    shape = stimulus.random_shape(host.rng, host.config)
+    shape = stimulus.plain_shape(host.rng, host.config)
     shape = replace(shape, inputs=min(shape.inputs, 3), neurons=1, classes=min(shape.classes, 2))
     host.load(stimulus.random_image(host.rng, shape))
     load = from_bytes(codec.request(Opcode.LOAD, host.image.encode())).tolist()
@@ -128,6 +128,17 @@ def every_bit(host):
         for bit in range(32):
             host.link.send(damage.nearly_sealed(load, bit))
     host.check_registers()
+
+
+def odd_tables(host):
+    """Many tables on the edge of what fits. Each that is refused must leave the model as it was."""
+    host.set_pace("buffers", 0.0)
+    host.recover()
+    for _ in range(8):
+        status = host.link.send(damage.table_at_a_limit(host.rng, host.config, [])).status
+        host.hit("table", status.name, "model kept" if host.reference.image else "no model")
+        host.link.send(host.request(Opcode.CLASSIFY, words=1))
+    host.recover()
 
 
 def queued(host):
@@ -155,7 +166,7 @@ def timed(host):
     host.load(stimulus.random_image(host.rng, stimulus.random_shape(host.rng, host.config)))
     shape = host.image.shape
     x = stimulus.vectors_for(
-        host.rng, host.image, TIMED_VECTORS + 12 * (words_for(shape.inputs) < 9)
+        host.rng, host.image, TIMED_VECTORS + 12 * (words_for(shape.width) < 9)
     )
     host.link.exchange(codec.classify_request(x, Section(0)))
     timing = host.link.ports.timing
