@@ -17,6 +17,7 @@ from ni1000.golden.stages import Stages
 from ni1000.spec import formats
 from ni1000.spec.families.mlp import MlpImage
 from ni1000.spec.formats import Floats, Integers
+from ni1000.spec.layer_shape import LayerShape
 from ni1000.spec.packets import Verdict
 
 
@@ -30,6 +31,10 @@ def decide(sums: Integers, threshold: int) -> Stages:
 
 def take(hidden: Integers, bits: int) -> Integers:
     """The output layer has multipliers, so it takes activations whole."""
+    return hidden
+
+
+def float_take(layer: LayerShape, hidden: Floats, bits: int) -> Floats:
     return hidden
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ni1000.golden.layers import floats
 from ni1000.golden.layers.dense import to_lanes
 from ni1000.golden.layers.distance import city_block
 from ni1000.golden.rounding import narrow, saturate
@@ -13,6 +14,7 @@ from ni1000.spec import formats
 from ni1000.spec.families.prototypes import PrototypeImage
 from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.kinds import Kind
+from ni1000.spec.layer_shape import LayerShape
 from ni1000.spec.packets import NONE, Verdict
 
 _TABLE = formats.kernel_table()
@@ -80,6 +82,10 @@ def answer(image: PrototypeImage, distance: Integers) -> Stages:
 def take(hidden: Integers, bits: int) -> Integers:
     """Prototypes run on the lanes, like one more layer."""
     return to_lanes(hidden, bits)
+
+
+def float_take(layer: LayerShape, hidden: Floats, bits: int) -> Floats:
+    return floats.to_lanes(layer, hidden, bits)
 
 
 def stages(image: PrototypeImage, x: Integers) -> Stages:
