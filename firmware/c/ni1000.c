@@ -116,7 +116,9 @@ static int begin(ni1000_core *core, uint32_t opcode, uint32_t options, uint32_t 
     return send_word(core, PUT(length, LENGTH_LENGTH), 0);
 }
 
-static uint32_t vector_words(const ni1000_core *core) { return (core->inputs + 3) / 4; }
+static uint32_t words_for(uint32_t values) { return (values + 3) / 4; }
+
+static uint32_t vector_words(const ni1000_core *core) { return words_for(core->inputs); }
 
 static int send_vector(ni1000_core *core, const int8_t *vector) {
     uint32_t at, word = 0;
@@ -159,7 +161,7 @@ typedef struct {
     uint8_t result_words; /* in an answer with details, before any neighbours */
     uint8_t margin_at;    /* which of those is the margin, or 0 for none */
     uint8_t learns;       /* it can be taught and saved */
-    uint8_t setting_words, record_words; /* in its image: after the shape, and after each vector */
+    uint8_t record_words; /* in its image, after each neuron's vector */
 } kind_layout;
 
 /* NULL for a kind that is newer than this driver. */
@@ -169,6 +171,18 @@ static const kind_layout *layout_of(uint32_t kind) {
     for (at = 0; at < sizeof layouts / sizeof *layouts; at++)
         if (layouts[at].kind == kind) return &layouts[at];
     return NULL;
+}
+
+static uint32_t kind_of(const uint32_t *image) {
+    return GET(image[0], SHAPE_FIRST_KIND) & NI1000_KIND_MASK;
+}
+
+/* The length of the vectors that a model takes: its first layer's input, or else its head's. */
+static uint32_t width_of(const uint32_t *image) {
+    const uint32_t *table = image + NI1000_SHAPE_WORDS;
+    if (!(GET(image[0], SHAPE_FIRST_KIND) & NI1000_STRUCTURE_LAYERS))
+        return GET(image[0], SHAPE_FIRST_INPUTS);
+    return NI1000_CELL(table, HEIGHT) * NI1000_CELL(table, WIDTH) * NI1000_CELL(table, CHANNELS);
 }
 
 static int crc_holds(const uint32_t *image, size_t words) {
@@ -231,17 +245,21 @@ int ni1000_open(ni1000_core *core, const ni1000_bus *bus) {
 }
 
 int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
+    const kind_layout *layout;
     uint32_t loads, crc, classes, neurons;
-    if (words <= NI1000_SHAPE_WORDS) return NI1000_ERROR_ARGUMENT;
+    if (words <= NI1000_SHAPE_WORDS + NI1000_SAMPLE_WORDS) return NI1000_ERROR_ARGUMENT;
     TRY(get_loads(core, &loads));
     TRY(get(core, NI1000_REGISTER_MODEL_CLASSES, &classes));
     TRY(get(core, NI1000_REGISTER_MODEL_CRC, &crc));
     TRY(get(core, NI1000_REGISTER_MODEL_NEURONS, &neurons));
     if (!classes) return NI1000_STATUS_NO_MODEL;
     if (crc != image[words - 1]) return NI1000_ERROR_MODEL;
-    if (!layout_of(GET(image[0], SHAPE_FIRST_KIND))) return NI1000_ERROR_ARGUMENT;
-    core->kind = GET(image[0], SHAPE_FIRST_KIND);
-    core->inputs = GET(image[0], SHAPE_FIRST_INPUTS);
+    layout = layout_of(kind_of(image));
+    if (!layout) return NI1000_ERROR_ARGUMENT;
+    core->kind = layout->kind;
+    core->inputs = width_of(image);
+    core->neuron_words = words_for(GET(image[0], SHAPE_FIRST_INPUTS)) + layout->record_words;
+    core->other_words = (uint32_t)words - GET(image[1], SHAPE_SECOND_NEURONS) * core->neuron_words;
     core->neighbours = GET(image[0], SHAPE_FIRST_NEIGHBOURS);
     core->classes = classes;
     core->crc = crc;
@@ -273,8 +291,7 @@ int ni1000_save(ni1000_core *core, uint32_t *image, size_t capacity, size_t *wor
     uint32_t length;
     TRY(check_model(core));
     if (!layout->learns) return NI1000_STATUS_WRONG_KIND;
-    length = NI1000_SHAPE_WORDS + 1u + layout->setting_words;
-    length += core->neurons * (vector_words(core) + layout->record_words);
+    length = core->other_words + core->neurons * core->neuron_words;
     *words = length;
     if (capacity < length) return NI1000_ERROR_SPACE;
     TRY(begin(core, NI1000_OPCODE_SAVE, 0, 0, 2));
@@ -425,7 +442,7 @@ static int decode(const kind_layout *layout, uint32_t classes, uint32_t neighbou
 int ni1000_decode(const ni1000_model_data *model, const uint32_t *words, size_t count,
                   ni1000_answer *answer) {
     uint32_t neighbours = GET(model->image[0], SHAPE_FIRST_NEIGHBOURS);
-    const kind_layout *layout = layout_of(GET(model->image[0], SHAPE_FIRST_KIND));
+    const kind_layout *layout = layout_of(kind_of(model->image));
     if (!layout) return NI1000_ERROR_ARGUMENT;
     if (count < answer_words(layout, neighbours)) return NI1000_ERROR_SPACE;
     /* A model that learns may have gained classes. */

@@ -9,7 +9,7 @@ from ni1000.golden.front_end.cells import MISSING
 from ni1000.golden.front_end.coding import NUMBER, UNSEEN
 from ni1000.golden.front_end.samples import LARGEST_SAMPLE_VALUE
 from ni1000.golden.model import Model
-from ni1000.spec import packets, registers
+from ni1000.spec import layer_table, packets, registers
 from ni1000.spec import shape as limits
 from ni1000.spec.families import prototypes
 from ni1000.spec.formats import largest_value
@@ -30,6 +30,7 @@ ENUMERATIONS: dict[str, type[IntEnum] | type[IntFlag]] = {
     "LEARN": packets.LearnOption,
     "SECTION": packets.Section,
     "KIND": Kind,
+    "STRUCTURE": packets.Structure,
     "VERDICT": packets.Verdict,
     "STATUS": packets.Status,
 }
@@ -39,7 +40,7 @@ WORDS = {
         *("COMMAND", "LENGTH", "LABEL", "RESULT", "NEIGHBOUR", "LESSON", "TRAILER"),
         *("SHAPE_FIRST", "SHAPE_SECOND"),
     )
-} | {"WINDOW_STATUS": registers.WINDOW_STATUS}
+} | {"WINDOW_STATUS": registers.WINDOW_STATUS, "LAYER": layer_table.OPTIONS}
 # The only runs that ni1000.c can decode after an answer's first: two words for each neighbour, and
 # then a score for each class.
 _AFTER_RESULT = [(Per.NEIGHBOUR, Section.DETAILS, Section.DETAILS), (Per.CLASS, Section.SCORES)]
@@ -71,11 +72,22 @@ def driver_files() -> dict[str, str]:
         "For ni1000.c: where each kind's answer and image have what it reads": {
             "KIND_LAYOUTS": "{" + ", ".join(map(_kind_layout, Kind)) + "}",
             "MAX_ANSWER_WORDS": max(map(_most_answer_words, Kind)),
+            "KIND_MASK": f"{packets.SHAPE_FIRST.fields['kind'].max & ~sum(packets.Structure):#x}u",
+            "OUTPUT_LAYER_KINDS": f"{_output_layer_kinds():#x}u",
+        },
+        "The table of layers: the words for the sample and for each layer, and their cells": {
+            "SAMPLE_WORDS": len(layer_table.SAMPLE_CELLS) // layer_table.WORD_CELLS,
+            "LAYER_WORDS": len(layer_table.LAYER_CELLS) // layer_table.WORD_CELLS,
+            **{
+                f"CELL_{name.upper()}": place
+                for cells in (layer_table.SAMPLE_CELLS, layer_table.LAYER_CELLS)
+                for place, name in enumerate(cells)
+            },
         },
         "A field is (word >> SHIFT) & MASK": dict(_fields(WORDS)),
     }
     header = render("ni1000.h.jinja", constants=constants, largest_feature=LARGEST_SAMPLE_VALUE)
-    return {"ni1000.h": header, "ni1000.c": render("ni1000.c")}
+    return {"ni1000.h": header} | {name: render(name) for name in ("ni1000.c", "ni1000_fit.c")}
 
 
 def model_files(model: Model, name: str) -> dict[str, str]:
@@ -117,10 +129,14 @@ def _kind_layout(kind: Kind) -> str:
         "result_words": len(first.words),
         "margin_at": stages.index(["margin"]) if ["margin"] in stages else 0,
         "learns": int(family.learns),
-        "setting_words": len(family.layout.settings),
         "record_words": len(family.layout.record),
     }
     return "{" + ", ".join(map(str, members.values())) + "}"
+
+
+def _output_layer_kinds() -> int:
+    """A bit for each kind, as in the register ``MODES``."""
+    return sum(kind.family.layout.has_output_layer << kind for kind in Kind)
 
 
 def _most_answer_words(kind: Kind) -> int:

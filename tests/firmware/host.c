@@ -90,6 +90,10 @@ int main(void) {
             words = (size_t)number();
             for (n = 0; n < words; n++) image[n] = (uint32_t)number();
             show(ni1000_load(&core, image, words));
+        } else if (IS("misfit")) { /* of the last image */
+            ni1000_misfit misfit;
+            if (show(ni1000_check_fit(&core, image, words, &misfit) != NI1000_STATUS_BAD_SHAPE))
+                printf(" %u %u %u", misfit.layer, misfit.needs, misfit.has);
         } else if (IS("swap")) { /* to a second host's driver, on the same core */
             ni1000_core first = core;
             core = other, other = first;

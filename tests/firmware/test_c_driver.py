@@ -262,9 +262,10 @@ def test_class_names_stay_text(host, rng):
 def test_it_needs_no_heap_and_suits_cpp(tmp_path):
     for name, text in c_driver.driver_files().items():
         (tmp_path / name).write_text(text)
-    run("cc", "-std=c99", "-fno-stack-protector", "-c", "ni1000.c", folder=tmp_path)
-    needed = run("nm", "--undefined-only", "--format=just-symbols", "ni1000.o", folder=tmp_path)
-    assert set(needed.stdout.split()) <= {"memcpy", "memset"}
+    for source in ("ni1000.c", "ni1000_fit.c"):
+        run("cc", "-std=c99", "-fno-stack-protector", "-c", source, "-o", "part.o", folder=tmp_path)
+        needed = run("nm", "--undefined-only", "--format=just-symbols", "part.o", folder=tmp_path)
+        assert set(needed.stdout.split()) <= {"memcpy", "memset"}
     run("c++", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-xc++", "ni1000.h", folder=tmp_path)
 
 
