@@ -30,16 +30,20 @@ def datasheet(
     ]
     shapes = [("Built in", model.image.shape)] if model else []
     shapes += [("Example", each) for each in _examples(config) if ("Built in", each) not in shapes]
+    layers = model.image.shape.layers if model else ()
+    cycles = timing.part_cycles(config, model.image.shape)[1:-1] if model else []
+    unused = () if config.layers else registers.LAYER_GEOMETRY.keys() - {"layers"}
     return render(
         "datasheet.md.jinja",
         name=name,
         config=config,
-        settings=asdict(config),
+        settings={key: value for key, value in asdict(config).items() if key not in unused},
         modes=config.mode_bits,
         window=window,
         reset="rst_n" if active_low_reset else "rst",
         polarity="low" if active_low_reset else "high",
         model=model,
+        layers=list(zip(layers, cycles, strict=True)),
         crc=model and crc_of(model.image.encode()),
         largest=largest_value(config.bits),
         ports=members,

@@ -20,7 +20,7 @@ from ni1000.spec.presets import fit
 from ni1000.spec.registers import Register
 from ni1000.spec.shape import Shape
 from ni1000.support.text import one_line
-from tests import models
+from tests import models, nets
 from tests.bugs import Bug, stuck
 from tests.cli.faults import appended
 from tests.conftest import COMPACT, ROOT
@@ -67,6 +67,27 @@ def test_the_bench_of_prototypes(tmp_path, rng, kind):
         model = awkward(models.random_prototypes(rng, shape))
     write_package(COMPACT if kind is Kind.RCE else fit(model.image.shape), tmp_path, model=model)
     assert "\nPASS\n" in bench(tmp_path, "ni1000.v", "ni1000_tb.v").stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "distances"),
+    [(Kind.CITYBLOCK, 2), pytest.param(Kind.KNN, 1, marks=pytest.mark.accept)],
+)
+def test_the_package_of_a_model_with_layers(tmp_path, rng, monkeypatch, kind, distances):
+    monkeypatch.setattr("ni1000.export.bench.LAYER_CYCLES", 0)
+    layers = nets.chain((4, 3, 1), dict(neurons=3, kernel=(2, 2), pool=(2, 2)), dict(neurons=2))
+    shape = nets.net_shape(layers, kind, distances=distances)
+    write_package(fit(shape), tmp_path, model=models.as_model(nets.random_net(rng, shape)))
+    out = bench(tmp_path, "ni1000.v", "ni1000_tb.v").stdout
+    assert "\nPASS\n" in out and out.count("Vector") == 5
+    datasheet = (tmp_path / "ni1000.md").read_text()
+    for text in (
+        "with 12 inputs",
+        "| 1 | `conv3:2x2,pool2` | 4 x 3 x 1 | 3 |",
+        "`LAYERS` | Read | 2",
+    ):
+        assert text in datasheet
+    assert "MODEL_INPUTS 12\n" in (tmp_path / "ni1000_model.h").read_text()
 
 
 @pytest.mark.parametrize(
@@ -159,11 +180,16 @@ def test_the_datasheet(package, mlp):
     assert set(re.findall(r"^\| `(\w+)` \| (In|Out) \| (\d+) \|", sheet, re.M)) == {
         (name, way.title(), str(int(msb or 0) + 1)) for way, msb, name in ports
     }
-    for window in (True, False):
-        text = datasheet(COMPACT, "x", window, None)
+    for window, layers, end in (
+        (True, 2, max(Register) + 1),
+        (False, 2, Register.WINDOW_STATUS),
+        (False, 0, Register.LAYERS),
+    ):
+        text = datasheet(replace(COMPACT, layers=layers), "x", window, None)
+        assert ("`activations`" in text) == bool(layers)
         rows = re.findall(r"^\| (0x\w+) \| `(\w+)` \|", text, re.M)
         assert {name: int(address, 16) for address, name in rows} == {
-            each.name: each for each in Register if window or each < Register.WINDOW_STATUS
+            each.name: each for each in Register if each < end
         }
         assert all(f"{status.value} `{status.name}`" in text for status in Status)
     assert "| 0x34 |" not in datasheet(replace(COMPACT, modes=("cityblock",)), "x", False, None)
