@@ -63,7 +63,7 @@ def to_lanes(shape: LayerShape, output: Floats, bits: int) -> Floats:
 
 def stages(image: Image, x: Floats) -> tuple[dict[str, Floats], Floats]:
     """Every layer's stages, and the output of the last."""
-    found, output = {}, x
+    found, output = dict[str, Floats](), x
     for number, layer in enumerate(image.layers, start=1):
         own = layer_stages(layer, x, image.distances)
         found |= {layer_stage(number, name): values for name, values in own.items()}

@@ -30,7 +30,7 @@ def _demo(parser: argparse.ArgumentParser) -> None:
     add_output(
         parser, "DIR", "the folder for its files (default: %(default)s)", default="build/demo"
     )
-    add_preset(parser)
+    add_preset(parser, for_model=False)
     add_simulator(parser)
 
 
@@ -121,6 +121,11 @@ def _threshold(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "MODEL", "the model file to write, which may be the same one", required=True)
 
 
+def _info(parser: argparse.ArgumentParser) -> None:
+    add_model(parser)
+    add_preset(parser)
+
+
 def _predict(parser: argparse.ArgumentParser) -> None:
     add_model_and_data(parser)
     add_output(parser, "FILE.csv", "write here, not to standard output")
@@ -151,7 +156,7 @@ def _build(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_output(parser, "DIR", "the folder for the bitstream and the logs", required=True)
     where = parser.add_mutually_exclusive_group()
-    add_preset(parser, default=None, unless=", or tiny or fit on a device too small for that")
+    add_preset(parser, unless="; tiny or fit on a device too small for that")
     add_core(parser, where)
     where.add_argument(
         "--board",
@@ -165,7 +170,7 @@ def _build(parser: argparse.ArgumentParser) -> None:
         "--clock",
         type=float,
         metavar="MHZ",
-        help=f"the core's clock (default: {clocks}; or lower, if timing is missed)",
+        help=f"the core's clock (default: {clocks}; lower for preset deep, or if timing is missed)",
     )
     add_baud(parser)
     add(
@@ -188,7 +193,7 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_model_and_data(parser)
     core = parser.add_mutually_exclusive_group()
-    add_preset(core, default=None)
+    add_preset(core)
     core.add_argument("--verilog", type=Path, metavar="FILE", help="check this file's core")
     add_simulator(parser)
     add("--built-in", action="store_true", help="use the model as built in, and do not load it")
@@ -252,6 +257,7 @@ ARGUMENTS = {
     "demo": _demo,
     "train": _train,
     "threshold": _threshold,
+    "info": _info,
     "eval": add_model_and_data,
     "predict": _predict,
     "verilog": _verilog,

@@ -4,7 +4,7 @@ import argparse
 import contextlib
 from pathlib import Path
 
-from ni1000.spec.presets import DEFAULT_PRESET, PRESETS
+from ni1000.spec.presets import DEFAULT_PRESET, LAYERS_PRESET, PRESETS
 from ni1000.spec.serial import DEFAULT_BAUD
 
 
@@ -106,11 +106,14 @@ def add_output(
 
 
 def add_preset(
-    parser: argparse._ActionsContainer, default: str | None = DEFAULT_PRESET, unless: str = ""
+    parser: argparse._ActionsContainer, for_model: bool = True, unless: str = ""
 ) -> None:
+    """If the default is ``for_model``, it is None here, as the model is not read yet."""
+    if for_model:
+        unless = f", or {LAYERS_PRESET} for a model with layers or one distance{unless}"
     parser.add_argument(
         "--preset",
-        default=default,
+        default=None if for_model else DEFAULT_PRESET,
         metavar="P",
         help=f"{', '.join(PRESETS)}, fit or a TOML file (default: {DEFAULT_PRESET}{unless})",
     )

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import Any
 
@@ -36,6 +37,26 @@ def report(results: dict[str, Any], as_json: bool) -> None:
     width = max(len(one_line(title)) for title, _ in lines)
     for title, text in lines:
         print(f"{one_line(title):{width}}  {one_line(text)}".rstrip())
+
+
+def print_table(rows: Sequence[Mapping[str, Any]], title: str = "") -> None:
+    """Print the first row's columns after a blank line, less any that are empty throughout."""
+    columns = []
+    for name in rows[0]:
+        values = [row.get(name) for row in rows]
+        if any(value is not None for value in values):
+            cells = [name.replace("_", " "), *map(_cell, values)]
+            align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
+            columns.append([align(cell, max(map(len, cells))) for cell in cells])
+    print(f"\n{title}" if title else "")
+    for line in zip(*columns, strict=True):
+        print("  ".join(line).rstrip())
+
+
+def _cell(value: str | float | None) -> str:
+    if isinstance(value, float):
+        return f"{value:.1%}"
+    return f"{value:,}" if isinstance(value, int) else one_line(value or "")
 
 
 def fail(message: str, status: Exit) -> Exit:

@@ -9,6 +9,7 @@ SUMMARIES = {
     "demo": "train on bundled digits, write Verilog and co-simulate it",
     "train": "train a City Block MLP, or prototypes",
     "threshold": "change an MLP's reject threshold",
+    "info": "show each part's shape, memory and cycles, and the presets that hold a model",
     "eval": "score the integer model on labelled data",
     "predict": "classify with the integer model or a board, as CSV",
     "verilog": "write the core as Verilog, with a datasheet and a C driver",

@@ -1,18 +1,21 @@
 """Choosing the device to build for, and the core for a device."""
 
 import logging
+from dataclasses import replace
 
 from ni1000.flow import area
 from ni1000.flow.families import BOARDS, DEVICES
 from ni1000.flow.family import Device
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, choose_config, fit
+from ni1000.spec.presets import PRESETS, choose_config, default_preset, fit
 from ni1000.spec.shape import Shape
 
 log = logging.getLogger(__name__)
 
-PRESET_DEVICES = {"tiny": "up5k", "small": "25f", "full": "85f"}  # what each is sized for
+# What each preset is sized for, and the highest default clock of those that are slower than that.
+PRESET_DEVICES = {"tiny": "up5k", "small": "25f", "deep": "25f", "full": "85f"}
+PRESET_CLOCKS_MHZ = {"deep": 100}
 DEFAULT_DEVICE = "85f"  # for any other core: the largest that a board here has
 # With fit's usual 16, a core for RCE or for 8 bits overfills an iCE40UP5K.
 FEWEST_LANES = 4
@@ -22,22 +25,26 @@ def choose_device(preset: str, board: str | None, device: str | None) -> Device:
     """The device that was asked for, or else the one that the preset is sized for.
 
     If the board is not sold with that one, or the preset has none, it is the board's default, or
-    ``DEFAULT_DEVICE`` with no board.
+    ``DEFAULT_DEVICE`` with no board. Its default clock is one that the preset reaches.
     """
     offered = BOARDS[board].devices if board else (DEFAULT_DEVICE, *DEVICES)
     if device and device not in offered:
         raise InputError(f"device is {device}, but board {board} has {' or '.join(offered)}")
     meant = PRESET_DEVICES.get(preset.lower())
-    return DEVICES[device or (meant if meant in offered else offered[0])]
+    chosen = DEVICES[device or (meant if meant in offered else offered[0])]
+    limit = PRESET_CLOCKS_MHZ.get(preset.lower())
+    return replace(chosen, clock_mhz=limit) if limit and limit < (chosen.clock_mhz or 0) else chosen
 
 
 def default_core(device: Device, shape: Shape | None) -> Config:
     """The default preset. On a device too small for that, a smaller core that holds the model."""
-    if not area.excess(area.least_area(PRESETS[DEFAULT_PRESET], device.family), device):
-        return choose_config(DEFAULT_PRESET, shape)
-    note = f"Note: the {device.title} cannot hold preset {DEFAULT_PRESET}, so this is preset %s"
+    preset = default_preset(shape)
+    if not area.excess(area.least_area(PRESETS[preset], device.family), device):
+        return choose_config(preset, shape)
+    note = f"Note: the {device.title} cannot hold preset {preset}, so this is preset %s"
     if shape is None or not PRESETS["tiny"].misfit(shape):
         log.warning(note, "tiny")
         return PRESETS["tiny"]
-    log.warning(note, f"fit, with {FEWEST_LANES} lanes")
-    return fit(shape, FEWEST_LANES)
+    config = fit(shape, FEWEST_LANES)
+    log.warning(note, f"fit, with {config.lanes} lanes")
+    return config

@@ -1,1 +1,1 @@
-"""The page that ``cosim --report`` writes."""
+"""What ``info`` prints, and the page that ``cosim --report`` writes."""

@@ -13,10 +13,14 @@ from numpy.typing import NDArray
 from ni1000.cosim.bench.compare import Comparison
 from ni1000.golden.metrics import clipped_shares, measure, recalls, worst
 from ni1000.golden.model import Answers, Model
+from ni1000.golden.stages import COLUMNS
 from ni1000.report import rejection
-from ni1000.report.precision import compare_with_floats
+from ni1000.report.parts import parts_of, sizes_text
+from ni1000.report.precision import affordable_rows, compare_with_floats
+from ni1000.spec.answer_layout import split_stage
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import NONE, Verdict
+from ni1000.spec.shape import Per, Shape
 from ni1000.support.files import write_atomically
 from ni1000.support.text import one_line
 
@@ -34,6 +38,8 @@ _TEMPLATES.filters |= {
     "visible": lambda value: one_line(str(value)),
     "percent": lambda share: "" if share is None else f"{share:.2%}",
     "count": lambda number: f"{number:,}",
+    "sizes": sizes_text,
+    "split_stage": split_stage,
 }
 
 
@@ -48,24 +54,39 @@ def write_report(
     """``truth`` is each sample's class, if known. ``setting`` says what was run."""
     model = comparison.learned.model if comparison.learned else model
     answers, rtl = model.classify(samples), comparison.rtl["class"]
-    floats, losses = compare_with_floats(model, samples)
-    ways = {"Floating point": floats, "Integer model": answers.classes, "RTL": rtl}
+    shape, every = model.image.shape, np.arange(len(samples))
+    some = affordable_rows(shape, len(samples))
+    is_sampled = len(some) < len(samples)
+    floats, losses = compare_with_floats(
+        model, samples.take(some, axis=0) if is_sampled else samples
+    )
+    ways: list[tuple[str, Integers, Integers]]
+    ways = [("Integer model", answers.classes, every), ("RTL", rtl, every)]
+    if is_sampled:
+        on = f", on {len(some):,} samples"
+        ways += [(f"Integer model{on}", answers.classes[some], some)]
+        ways += [(f"Floating point{on}", floats, some)]
+    else:
+        ways.insert(0, ("Floating point", floats, every))
     values = {
         "version": version("ni1000"),
         "setting": setting,
         "model": model,
-        "shape": model.image.shape,
+        "shape": shape,
+        "parts": parts_of(model, comparison.config),
         "samples": len(samples),
+        "float_samples": len(some),
         "comparison": comparison,
         "ways": [
             {
                 "name": name,
-                "accuracy": None if truth is None else np.mean(found == truth),
-                "differing": np.sum(found != answers.classes),
+                "accuracy": None if truth is None else np.mean(found == truth[rows]),
+                "differing": np.sum(found != answers.classes[rows]),
             }
-            for name, found in ways.items()
+            for name, found, rows in ways
         ],
         "losses": losses,
+        "stages": _stages(shape, [*losses, *comparison.stage_mismatches]),
         "most_clipped": worst(clipped_shares(model, samples), MOST_LISTED),
         "answers": Counter(model.class_names[index] for index in rtl).most_common(MATRIX_CLASSES),
         "labelled": truth is not None,
@@ -80,6 +101,12 @@ def write_report(
     with write_atomically(path) as file:
         page = _TEMPLATES.get_template("page.html.jinja").render(values)
         file.write(page.encode(errors="backslashreplace"))  # a file's name may not be UTF-8
+
+
+def _stages(shape: Shape, names: list[str]) -> list[str]:
+    """Each once, less those of a head's neurons if it has none."""
+    unique = dict.fromkeys(names)
+    return [name for name in unique if shape.has_neurons or COLUMNS.get(name) is not Per.NEURON]
 
 
 def _sureness(answers: Answers) -> tuple[Integers, str]:

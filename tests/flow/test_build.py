@@ -18,7 +18,7 @@ from ni1000.golden import save_model
 from ni1000.spec import PRESETS
 from ni1000.spec.presets import fit
 from ni1000.spec.shape import Shape
-from tests import models
+from tests import models, nets
 
 SMALL_AREA = Area(1, 2, 3, 4)
 PATH = CriticalPath("a", "b", 20.0, 21.7)
@@ -76,6 +76,29 @@ def test_the_default_preset_suits_the_board(
     status, _, err = ni1000("build", "--board", board, *model, "-o", tmp_path)
     assert (status, configs) == (0, [fit(shape, 4) if chosen == "fit" else PRESETS[chosen]])
     assert (f"cannot hold preset small, so this is preset {chosen}" in err) == (chosen != "small")
+
+
+@pytest.mark.parametrize(
+    ("options", "title", "clock", "note"),
+    [
+        ("--board ulx3s", "ECP5-25F", 100, "the model has layers, so this is preset deep"),
+        ("--board ulx3s --preset Deep --device 45f", "ECP5-45F", 100, ""),
+        ("--board ulx3s --preset fit", "ECP5-25F", 120, ""),
+        ("--board icebreaker", "iCE40UP5K", 36, "preset deep, so this is preset fit, with 8 lanes"),
+    ],
+)
+def test_a_model_with_layers(ni1000, tmp_path, monkeypatch, rng, options, title, clock, note):
+    calls, shape = [], nets.net_shape(nets.MIXED)
+    built = build.Built(SMALL_AREA, bitstream=tmp_path)
+    monkeypatch.setattr(build, "build_board", lambda *given, **_: calls.append(given) or built)
+    save_model(models.as_model(nets.random_net(rng, shape)), tmp_path / "m.npz")
+    status, _, err = ni1000(
+        "build", *options.split(), "--model", tmp_path / "m.npz", "-o", tmp_path
+    )
+    ((config, _, device, _),) = calls
+    assert (status, device.title, device.clock_mhz, config.misfit(shape)) == (0, title, clock, None)
+    assert (config == PRESETS["deep"]) == (clock == 100)
+    assert note in err and err.count("Note") == bool(note)
 
 
 def test_each_preset_passes_the_quick_check_on_its_device():

@@ -10,16 +10,18 @@ import pytest
 from ni1000.golden import save_model
 from ni1000.golden.front_end.columns import Columns
 from ni1000.hdl.layers.sigmoid import Sigmoid
-from ni1000.report.precision import compare_with_floats
+from ni1000.report import precision
+from ni1000.report.precision import affordable_rows, compare_with_floats
 from ni1000.report.rejection import reject_curve
 from ni1000.spec.kinds import Kind
 from ni1000.spec.presets import fit
 from ni1000.spec.shape import Shape
-from tests import models
+from tests import models, nets
 from tests.bugs import Bug, stuck
 from tests.cli.faults import with_bug
 
 NAMES = ("<script>alert(1)</script>", 'a &amp; "b"', "</table>")
+SHORT = nets.chain((3, 4, 1), dict(neurons=3, kernel=(2, 2), pool=(2, 2)), dict(neurons=4))
 
 
 class Page(HTMLParser):
@@ -108,6 +110,58 @@ def test_a_faulty_core_fails_at_its_stage(cosim, rng):
     assert status == 1 and f"Fail: {results['mismatches']} mismatches" in page.text
     wrong = {row[0]: row[5] for row in page.tables["stages"][1:]}
     assert (wrong["minus"], wrong["plus"], wrong["hidden"]) == ("0", "0", "9")
+
+
+@pytest.mark.parametrize("kind", [Kind.CITYBLOCK, pytest.param(Kind.KNN, marks=pytest.mark.accept)])
+def test_each_layer_is_shown(cosim, rng, monkeypatch, kind):
+    shape = nets.net_shape(SHORT, kind)
+    model, x = models.as_model(nets.random_net(rng, shape)), models.random_inputs(rng, shape, 5)
+    sampled = kind is Kind.CITYBLOCK
+    if sampled:
+        monkeypatch.setattr(precision, "MOST_COMPARISONS", 0)
+        monkeypatch.setattr(precision, "FEWEST_ROWS", 3)
+    status, results, page = cosim(model, x=x, y=model.classify(x).labels)
+    assert status == 0 and "12 inputs of 5 bits, 2 layers," in page.text
+    _, front, first, second, head = page.tables["layers"]
+    assert (front[2], head[0]) == ("3 x 4 x 1", "Head")
+    assert first[:6] == ["Layer 1", "conv3:2x2,pool2", "3", "12", "48", "15"]
+    assert [row[6] for row in (first, second)] == [
+        str(layer["cycles"]) for layer in results["calculated_layers"]
+    ]
+    stages = {row[0]: row for row in page.tables["stages"][1:]}
+    assert second[8:] == stages["layer2_hidden"][1:3] and stages["layer2_hidden"][5] == "0"
+    assert ("minus" in stages, "hidden" in stages) == (shape.has_neurons, False)
+    assert ("a random 3 of the samples" in page.text) == sampled
+    assert {row[1] for row in page.tables["accuracy"] if "Integer" in row[0]} == {"100.00%"}
+
+
+def test_only_large_layers_are_compared_on_a_sample():
+    rows = affordable_rows(nets.net_shape(nets.DIGITS), 10_000)
+    assert 400 < len(set(rows)) == len(rows) < 500 and rows.max() > 9000
+    for shape in (nets.net_shape(nets.MIXED), Shape(5, 2000, 1000, 10)):
+        assert affordable_rows(shape, 10_000).tolist() == list(range(10_000))
+
+
+@pytest.mark.parametrize("kind", [Kind.CITYBLOCK, Kind.KNN])
+def test_floating_point_follows_the_layers_into_the_head(rng, kind):
+    shape = nets.net_shape(SHORT, kind, bits=8)
+    model = models.as_model(nets.random_net(rng, shape))
+    _, losses = compare_with_floats(model, models.random_inputs(rng, shape, 100))
+    for stage in ("layer1_hidden", "layer2_hidden", "minus" if shape.has_neurons else "sums"):
+        assert 0 < losses[stage].error < 0.1 * losses[stage].spread
+
+
+def test_a_saturated_layer_shows_as_clipped(rng):
+    shape = nets.net_shape(nets.MIXED)
+    image = nets.random_net(rng, shape)
+    first, second, third = image.layers
+    # A rectifier at its floor is not clipped, but a sigmoid is at either end.
+    first = replace(first, gain=0 * first.gain, bias=np.array([511, 512, -513, 0, 0]))
+    second = replace(second, gain=0 * second.gain, bias=np.array([511, 512, -512, -513, 600, 0]))
+    model = models.as_model(replace(image, layers=(first, second, third)))
+    _, losses = compare_with_floats(model, models.random_inputs(rng, shape, 4))
+    clipped = [losses[f"layer{n}_hidden"] for n in (1, 2)]
+    assert [loss.clipped / loss.values for loss in clipped] == [1 / 5, 3 / 6]
 
 
 def test_rounding_an_input_is_the_only_error_in_a_distance(rng):

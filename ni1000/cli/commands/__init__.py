@@ -1,11 +1,12 @@
 """The subcommands. Slow imports wait until a command needs them."""
 
-from ni1000.cli.commands import hardware, models, simulation, studies
+from ni1000.cli.commands import hardware, info, models, simulation, studies
 
 COMMANDS = {
     "demo": simulation.run_demo,
     "train": models.run_train,
     "threshold": models.run_threshold,
+    "info": info.run_info,
     "eval": models.run_eval,
     "predict": models.run_predict,
     "verilog": hardware.run_verilog,

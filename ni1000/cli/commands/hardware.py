@@ -4,6 +4,7 @@ import logging
 from argparse import Namespace
 from dataclasses import asdict, replace
 
+from ni1000.cli.cores import note_default
 from ni1000.cli.files import check_outputs, preset_file
 from ni1000.cli.output import Exit, report
 from ni1000.flow.families import BOARDS
@@ -11,7 +12,7 @@ from ni1000.flow.targets import choose_device, default_core
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import DEFAULT_PRESET, choose_config
+from ni1000.spec.presets import choose_config, default_preset
 from ni1000.spec.shape import Shape
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,9 @@ def run_verilog(arguments: Namespace) -> Exit:
     from ni1000.export.package import write_package
 
     model, shape = _model(arguments)
-    config = choose_config(arguments.preset, shape)
+    preset = default_preset(shape) if arguments.preset is None else arguments.preset
+    config = choose_config(preset, shape)
+    note_default(arguments.preset, config, shape)
     if arguments.split_memories:
         config = replace(config, split_memories=True)
     paths = write_package(
@@ -48,11 +51,12 @@ def run_build(arguments: Namespace) -> Exit:
         names = "--clock, --baud, --seed and --soft-registers"
         raise InputError(f"{names} apply only to a bitstream, so they need --board")
     model, shape = _model(arguments)
-    preset = DEFAULT_PRESET if arguments.preset is None else arguments.preset
+    preset = default_preset(shape) if arguments.preset is None else arguments.preset
     device = choose_device(preset, arguments.board, arguments.device)
     config = (
         default_core(device, shape) if arguments.preset is None else choose_config(preset, shape)
     )
+    note_default(arguments.preset, config, shape)
     # A core that is fitted to one model, with no board, is meant to take little of a larger design.
     wants_area = preset.lower() == "fit" and not arguments.board
     goal = arguments.optimise or ("area" if wants_area else "speed")

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ni1000.cli.cores import note_default
 from ni1000.cli.files import check_outputs, preset_file, read
-from ni1000.cli.output import Exit, report
+from ni1000.cli.output import Exit, print_table, report
 from ni1000.data.source import about
 from ni1000.golden.kinds import prototypes_of
 from ni1000.golden.metrics import true_classes
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import DEFAULT_PRESET, choose_config
+from ni1000.spec.presets import choose_config, default_preset
 
 if TYPE_CHECKING:
     from ni1000.cosim.bench.compare import Comparison
@@ -37,6 +38,7 @@ def run_demo(arguments: Namespace) -> Exit:
 
 def run_cosim(arguments: Namespace) -> Exit:
     from ni1000.cosim.cosimulate import cosimulate
+    from ni1000.report.parts import parts_of
 
     if arguments.output and not arguments.learn:
         raise InputError("--output saves what the core has learned, so it needs --learn")
@@ -52,13 +54,17 @@ def run_cosim(arguments: Namespace) -> Exit:
         if data.labels is not None:
             truth = true_classes(taught, data.labels, len(data.samples))[: len(x)]
     # Preset fit is sized for all that will be learned. Any other need only hold the model as it is.
-    preset, shape = arguments.preset or DEFAULT_PRESET, taught.image.shape
+    shape = taught.image.shape
+    preset = arguments.preset or default_preset(shape)
     if preset.lower() != "fit":
         shape = replace(shape, neurons=model.neurons)
+    if (core := arguments.verilog) is None:
+        core = choose_config(preset, shape)
+        note_default(arguments.preset, core, shape)
     comparison = cosimulate(
         model,
         x,
-        arguments.verilog or choose_config(preset, shape),
+        core,
         to_learn=to_learn,
         built_in=arguments.built_in,
         traced=not arguments.untraced,
@@ -82,7 +88,16 @@ def run_cosim(arguments: Namespace) -> Exit:
         }
         write_report(arguments.report, model, samples, truth, comparison, setting)
         results["report"] = str(arguments.report)
-    return _report_comparison(comparison, accuracy, results, arguments.json)
+    layers = [
+        {"layer": number, "does": part.does, "cycles": part.cycles, "lane_use": part.lane_use}
+        for number, part in enumerate(parts_of(model, comparison.config)[1:-1], start=1)
+    ]
+    if arguments.json and layers:
+        results["calculated_layers"] = layers
+    status = _report_comparison(comparison, accuracy, results, arguments.json)
+    if layers and not arguments.json:
+        print_table(layers, title="Each layer, calculated and not measured:")
+    return status
 
 
 def _read_to_learn(arguments: Namespace, model: Model) -> tuple["ToLearn", Model]:
