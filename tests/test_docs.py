@@ -15,7 +15,7 @@ from ni1000.golden import blank_model, load_model, save_model
 from ni1000.spec import PRESETS, Status, Verdict
 from ni1000.spec.presets import choose_config
 from ni1000.spec.registers import Register
-from tests import models
+from tests import models, nets
 from tests.conftest import ROOT, core
 from tests.formal.proofs import PROOFS
 from tests.regression.session import EPISODES, WINDOW_EPISODES
@@ -83,9 +83,10 @@ def test_the_table_in_the_page_on_data(tmp_path):
 def test_the_model_files_arrays_are_the_documented_ones(tmp_path, rng):
     tables = page("model-file").partition("## Front ends")[0]
     saved = set()
-    for model in (models.table_model(rng), blank_model(2, ["a"])):
+    net = models.as_model(nets.random_net(rng, nets.net_shape(nets.MIXED)))
+    for model in (models.table_model(rng), blank_model(2, ["a"]), net):
         save_model(model, tmp_path / "m.npz")
-        saved |= set(np.load(tmp_path / "m.npz"))
+        saved |= {re.sub(r"^layer\d+", "layerN", name) for name in np.load(tmp_path / "m.npz")}
     assert saved == set(re.findall(r"`(\w+)`", tables))
 
 
