@@ -28,7 +28,7 @@ def distance_range(config: Config) -> range:
 
 
 def distances_layout(config: Config) -> StructLayout:
-    """``sum(|w - x|)`` and ``sum(|w + x|)``. In a product of one distance, ``plus`` is ``sum(|w|)``."""
+    """``sum(|w - x|)`` and ``sum(|w + x|)``. With one distance, ``plus`` is ``sum(|w|)``."""
     return StructLayout({"minus": distance_range(config), "plus": distance_range(config)})
 
 

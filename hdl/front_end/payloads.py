@@ -49,6 +49,6 @@ def norm_range(config: Config) -> range:
 
 
 def vector_chunk_layout(config: Config) -> StructLayout:
-    """A chunk on its way to a memory. The fields after ``last`` are the vector's, and valid with it."""
+    """A chunk on its way to a memory. Later fields are the vector's, and valid with ``last``."""
     members = {"data": chunk_layout(config), "last": 1, "norm": norm_range(config)}
     return StructLayout(members | ({"position": POSITION} if config.layers else {}))

@@ -54,8 +54,8 @@ class Head(wiring.Component):
     output_weights: stream.Interface  # in a load, each class's weights, a slot at a time
     class_records: stream.Interface  # and then that class's record
     output_memory: Any  # and only if the store keeps those weights: their memory
-    # And only then, in a core with layers: the activations, as that core has the `DenseLayer`. After
-    # layers they are a whole sample's, which `room` and `claim` then count in place of groups
+    # And in a core with layers, whose `DenseLayer` is outside the head: the activations. For a
+    # model with layers, `room` and `claim` then count samples in place of groups
     hidden: stream.Interface
     # Only if the family learns:
     lesson: View  # what to do with the current vector of LEARN; steady until it is answered
@@ -109,7 +109,8 @@ class Head(wiring.Component):
     def first_word(config: Config, shape: Shape, last_slot: int) -> int:
         """The cycle of a sample's first answer word in an idle core, given that of its last slot.
 
-        After layers, an output layer's last slot is their last output. Cycle 0 is the first after a reset, here and in ``first_room``.
+        After layers, an output layer's last slot is their last output. Cycle 0 is the first after a
+        reset, here and in ``first_room``.
         """
 
     @staticmethod

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
@@ -20,7 +20,7 @@ from ni1000.spec.config import Config
 
 
 class DenseLayer(wiring.Component):
-    """``sigmoid(bias + gain * (plus**2 - minus**2))`` for a slot a cycle, in ``latency_for`` cycles.
+    """``sigmoid(bias + gain * (plus**2 - minus**2))`` for a slot a cycle, after ``latency_for``.
 
     A product of one distance adds the square of the input's norm, which a slot's neurons share.
     The padding after the last neuron gives zero, so it adds nothing in the output layer.
@@ -77,7 +77,8 @@ class DenseLayer(wiring.Component):
                     m.submodules[f"rom_{n}"] = rom = sigmoid_rom()
                 read = rom.read_port()
                 m.d.comb += [read.addr.eq(sigmoid.rom.addr), sigmoid.rom.data.eq(read.data)]
-            squares, hidden = squarer.o, sigmoid.o
+            squares: Value = squarer.o
+            hidden: Value = sigmoid.o
             if config.one_distance:
                 squares = register(m, squares + squared_norm, f"squares_{n}", squares.shape())
             if config.layers:

@@ -79,7 +79,7 @@ class Pooling(wiring.Component):
         combine: Callable[[Value, Value, Value], Value],
         shape: Shape,
     ) -> list[Value]:
-        """Each neuron's running result, a cycle later. It starts anew after a position that ends."""
+        """Each neuron's running result, a cycle later. It restarts after ``ends``."""
         count = self._config.hidden_per_cycle
         row = layouts.Row(shape, count)
         m.submodules[name] = memory = lut_ram(

@@ -19,10 +19,17 @@ from ni1000.spec.config import Config
 from ni1000.spec.layer_shape import LayerShape
 from ni1000.spec.layer_table import LAYER_CELLS, SAMPLE_CELLS, encode_table
 
-# What `ShapeCheck` needs when the table ends: the values in a sample and in the last layer's output,
-# that output's channels and slots, the rows and slots that the layers take, and the layers to come.
-RESULTS = ("values", "outputs", "channels", "output_slots", "rows", "slots", "remaining")
-_WORKING = ("height", "width", "same", "mean", "spread", "before", "spare")
+# The cells that the planner also keeps in registers.
+RESULTS = (
+    "last_value",  # of a sample
+    *("last_output", "last_channel", "last_output_slot"),  # of the last layer's output
+    *("free_rows", "slots"),  # the rows that the layers leave, and the slots that they take
+    "remaining",  # the layers that are still to come
+)
+_WORKING = (
+    *("height", "width", "channels", "outputs", "rows"),  # so far
+    *("same", "mean", "spread", "before", "spare"),
+)
 SHARED = {
     **{f"sample_{name}": cell for cell, name in enumerate(SAMPLE_CELLS, start=FIRST_GIVEN)},
     **{name: cell for cell, name in enumerate(RESULTS + _WORKING, start=GIVEN_CELLS)},
@@ -32,7 +39,7 @@ _SAMPLE = """
     sample_layers <= {c.layers} -> remaining - 1
     sample_height -> height
     sample_width -> width
-    sample_channels -> channels * width * height -> outputs -> values <= {c.activations} - 1
+    sample_channels -> channels * width * height -> outputs <= {c.activations} - 1 -> last_value
     0 -> rows -> slots
 """
 
@@ -63,10 +70,11 @@ _LAYER = (
     kernel_width * channels - 1 -> last_in_run + 1 * kernel_height <= {c.inputs} - 1 -> last_input
     last_input / {c.unit_lanes} + 1 -> spare
     rows -> first_row
-    neurons -> channels - 1 -> last_neuron / {c.units} + 1 * spare + rows <= {c.weight_rows} -> rows
+    neurons -> channels - 1 -> last_neuron -> last_channel / {c.units} + 1 * spare + rows -> rows
+    {c.weight_rows} - rows -> free_rows
     last_neuron / {c.pooled_neurons} -> spare
     mean + last_down_in_pool + last_across_in_pool * spare <= 0
-    last_neuron / {c.hidden_per_cycle} + 1 -> spare * height * width -> output_slots
+    last_neuron / {c.hidden_per_cycle} + 1 -> spare * height * width - 1 -> last_output_slot
     slots -> first_slot + spare <= {whole_slots} -> slots
     height * width * neurons -> outputs + size <= {c.activations}
     remaining - 1 -> remaining -> later
@@ -75,7 +83,7 @@ _LAYER = (
 
 # The head's one patch is all of its input, in one run.
 _HEAD = """
-    outputs -> size -> pitch - 1 -> last_in_run
+    outputs -> size -> pitch - 1 -> last_in_run -> last_output
     rows -> first_row
     slots -> first_slot
     0 -> last_kernel_row -> top -> left

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out, connect, flipped
@@ -11,22 +11,12 @@ from amaranth.utils import exact_log2
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.store.descriptor import draft_port
-from ni1000.hdl.store.payloads import of_family, runs, shape_layout
+from ni1000.hdl.store.payloads import runs, shape_layout
 from ni1000.hdl.store.planner import Planner
-from ni1000.spec import formats, packets
+from ni1000.hdl.store.sizes import take_sizes
 from ni1000.spec.config import Config
 from ni1000.spec.layer_table import CELL_BITS
-from ni1000.spec.packets import Structure
 from ni1000.spec.words import WORD_BITS
-
-
-def _split_kind(config: Config, kind: Value) -> tuple[Value, Value, Value]:
-    """An image's ``kind`` without the ``Structure`` bits that the core knows, and those two bits."""
-    known = Structure.LAYERS * bool(config.layers) | Structure.ONE_DISTANCE * config.one_distance
-    layered, one_distance = (
-        kind[bit.bit_length() - 1] for bit in (Structure.LAYERS, Structure.ONE_DISTANCE)
-    )
-    return kind & ~int(known) if known else kind, layered, one_distance
 
 
 class ShapeCheck(wiring.Component):
@@ -71,7 +61,7 @@ class ShapeCheck(wiring.Component):
         m = Module()
         config, shape = self._config, self.o
         has_output_layer = runs(config, shape, lambda kind: kind.family.layout.has_output_layer)
-        legal = self._take_sizes(m)
+        legal = take_sizes(m, config, self)
 
         # Both count down, and stop as soon as they are negative.
         most_rows = max(config.weight_rows, config.output_rows)
@@ -136,79 +126,22 @@ class ShapeCheck(wiring.Component):
     ) -> None:
         """Add the states that wait for the planner, and check the head against what it leaves."""
         config, shape, found = self._config, self.o, planner.results
-        slot_bits, fits = exact_log2(config.hidden_per_cycle), Signal(2)
-        last_feature = (found.output_slots << slot_bits) - 1
-        last_neuron = Mux(
-            has_output_layer, last_feature, (found.slots << slot_bits) + shape.last_neuron
-        )
+        width, fits = config.hidden_per_cycle, Signal(2)
+        last_feature = found.last_output_slot << exact_log2(width) | width - 1
+        after_layers = (found.slots << exact_log2(width)) + shape.last_neuron
+        last_neuron = register(m, Mux(has_output_layer, last_feature, after_layers), "last_neuron")
         with m.State("table"):
-            m.d.sync += fits.eq(
-                Cat(found.outputs == shape.last_input + 1, last_neuron < config.neurons)
-            )
+            is_chained = found.last_output == shape.last_input
+            m.d.sync += fits.eq(Cat(is_chained, last_neuron < config.neurons))
             with m.If(planner.failed):
                 m.next = "misfit"
             with m.Elif(planner.done):
                 m.next = "head"
         with m.State("head"):
-            m.d.sync += [
-                shape.last_value.eq(found.values - 1),
-                shape.last_channel.eq(found.channels - 1),
-            ]
-            m.d.sync += rows.eq(config.weight_rows - found.rows)
+            m.d.sync += [shape[name].eq(found[name]) for name in ("last_value", "last_channel")]
+            m.d.sync += rows.eq(found.free_rows)
             with m.If(has_output_layer):  # it has no neurons, so no group to count
                 m.d.sync += [shape.last_neuron.eq(last_feature), left.eq(-1)]
             m.next = "misfit"
             with m.If(fits.all()):
                 m.next = "weights"
-
-    def _take_sizes(self, m: Module) -> Value:
-        """Register the shape, and return whether each size is within its own limits."""
-        config, shape = self._config, self.o
-        first = layouts.word(packets.SHAPE_FIRST)(self.word)
-        second = layouts.word(packets.SHAPE_SECOND)(self.word)
-        first_legal, second_legal = Signal(), Signal()
-        known, (number, layered, one_distance) = [], _split_kind(config, first.kind)
-        for kind in config.kinds:
-            low, high = kind.neighbour_limits(config.neighbours)
-            known.append((number == kind) & first.neighbours.matches(*range(low, high + 1)))
-            if config.one_distance and not kind.family.layout.has_output_layer:
-                known[-1] &= layered | ~one_distance
-        first_checks = Cat(
-            Cat(known).any(),
-            first.bits.matches(*range(formats.MIN_BITS, config.bits + 1)),
-            (first.inputs != 0) & (first.inputs <= config.inputs),
-        )
-        first_checks = register(m, first_checks, "first_checks")
-        may_be_empty = runs(config, shape, lambda kind: kind.family.least_neurons == 0)
-        if config.layers:
-            may_be_empty |= shape.layered
-        least_classes = {family: Const(family.least_classes) for family in config.families}
-        empty = register(m, (second.neurons == 0) & may_be_empty, "is_empty")
-        second_checks = Cat(
-            ((second.neurons != 0) | may_be_empty) & (second.neurons <= config.neurons),
-            (second.classes >= of_family(config, shape, least_classes))
-            & (second.classes <= config.classes),
-        )
-        if config.layers:
-            has_output_layer = runs(config, shape, lambda kind: kind.family.layout.has_output_layer)
-            has_no_neurons = shape.layered & has_output_layer
-            second_checks = Cat(second_checks, ~has_no_neurons | (second.neurons == 0))
-        second_checks = register(m, second_checks, "second_checks")
-        with m.If(self.first):
-            m.d.sync += [
-                shape.last_input.eq(first.inputs - 1),
-                shape.neighbours.eq(first.neighbours),
-            ]
-            m.d.sync += [shape.largest[n].eq(first.bits > n + 1) for n in range(config.bits - 1)]
-            m.d.sync += [shape.kind[kind].eq(number == kind) for kind in config.kinds]
-            m.d.sync += [shape.layered.eq(layered)] if config.layers else []
-            m.d.sync += [shape.one_distance.eq(one_distance)] if config.one_distance else []
-            m.d.sync += first_legal.eq(first_checks.all())
-        with m.If(self.second):
-            m.d.sync += [
-                shape.last_neuron.eq(Mux(empty, 0, second.neurons - 1)),
-                shape.empty.eq(empty),
-            ]
-            m.d.sync += shape.last_class.eq(second.classes - 1)
-            m.d.sync += second_legal.eq(second_checks.all())
-        return first_legal & second_legal

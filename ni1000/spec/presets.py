@@ -36,6 +36,7 @@ PRESETS: Mapping[str, Config] = MappingProxyType(
             output_weights=4096,
             hidden_per_cycle=4,
             classes_per_cycle=2,
+            neighbours=1,
             modes=("cityblock", "rce", "knn"),
             save_rams=True,
             layers=12,

@@ -1,7 +1,6 @@
 """The MLP head's parts, wired together."""
 
 from amaranth import Module
-from amaranth.lib import stream
 from amaranth.lib.wiring import connect, flipped
 
 from ni1000.hdl.heads.head import Head
@@ -46,7 +45,9 @@ class MlpHead(Head):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, product = self._config, self._product
-        hidden = flipped(self.hidden) if config.layers else self._hidden_layer(m)
+        layer = None if config.layers else DenseLayer(config, product.squarer)
+        if layer:
+            m.submodules.hidden_layer = layer
         m.submodules.hidden_buffer = buffer = HiddenBuffer(config)
         m.submodules.output_layer = output = OutputLayer(config, self._contents, product.takes_dsps)
         m.submodules.scorer = scorer = Scorer(config)
@@ -56,9 +57,13 @@ class MlpHead(Head):
         connect(m, flipped(self.output_weights), output.weights)
         if shared_record_bits(config):
             connect(m, output.storage, flipped(self.output_memory))
-        connect(m, hidden, buffer.i)
-        if not config.layers:
-            connect(m, hidden, flipped(self.activations))
+        if layer:
+            connect(m, flipped(self.i), layer.i)
+            connect(m, layer.o, buffer.i)
+            connect(m, layer.o, flipped(self.activations))
+            m.d.comb += [layer.shape.eq(self.shape)] if config.one_distance else []
+        else:
+            connect(m, flipped(self.hidden), buffer.i)
         connect(m, buffer.o, output.i)
         connect(m, output.o, scorer.i)
         connect(m, output.o, decide.i)
@@ -75,20 +80,13 @@ class MlpHead(Head):
             scorer.shift.eq(self.settings.score_shift),
             decide.threshold.eq(self.settings.threshold),
             answer.sections.eq(self.sections),
+            *([layer.records.eq(self.records)] if layer else []),
             self.room.eq(buffer.room),
             buffer.claim.eq(self.claim),
             buffer.answer_room.eq(answer.room),
             answer.claim.eq(buffer.answer_claim),
         ]
         return m
-
-    def _hidden_layer(self, m: Module) -> stream.Interface:
-        m.submodules.hidden_layer = layer = DenseLayer(self._config, self._product.squarer)
-        connect(m, flipped(self.i), layer.i)
-        m.d.comb += layer.records.eq(self.records)
-        if self._config.one_distance:
-            m.d.comb += layer.shape.eq(self.shape)
-        return layer.o
 
 
 HEAD = MlpHead
