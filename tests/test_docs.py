@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import json
 import re
 from dataclasses import asdict
 
@@ -18,7 +19,7 @@ from ni1000.spec.registers import Register
 from tests import models, nets
 from tests.conftest import ROOT, core
 from tests.formal.proofs import PROOFS
-from tests.regression.session import EPISODES, WINDOW_EPISODES
+from tests.regression.session import EPISODES, LAYER_EPISODES, WINDOW_EPISODES
 
 
 def page(name):
@@ -106,7 +107,7 @@ def test_the_map_of_features_names_every_episode_and_proof_and_only_real_tests()
         set(re.findall("`(.*?)`", "".join(c))) for c in zip(*rows, strict=True)
     )
     assert tests and all((ROOT / "tests" / name).is_file() for name in tests)
-    assert episodes == {episode.__name__ for episode in EPISODES | WINDOW_EPISODES}
+    assert episodes == {episode.__name__ for episode in EPISODES | WINDOW_EPISODES | LAYER_EPISODES}
     assert proofs - {"rst"} == {proof.properties for proof in PROOFS}
 
 
@@ -118,10 +119,10 @@ def test_the_protocols_numbers():
 
 
 def test_the_presets_and_the_toml_example(tmp_path):
-    rows = re.findall(r"^\| `(\w+)` \| (\d+) \| (\d+) \| (\d+) \|", page("core"), re.M)
+    rows = re.findall(r"^\| `(\w+)` \| (\w+) \| (\w+) \| (\w+) \| (\w+) \|", page("core"), re.M)
     for column, config in enumerate(PRESETS.values(), start=1):
-        sizes = {row[0]: int(row[column]) for row in rows}
-        assert sizes | {"modes": config.modes, "split_memories": False} == asdict(config)
+        sizes = {row[0]: json.loads(row[column]) for row in rows}
+        assert sizes | {"modes": config.modes} == asdict(config)
     (tmp_path / "core.toml").write_text(examples("core", "toml")[0])
     assert choose_config(str(tmp_path / "core.toml"), None).bits == 8
 

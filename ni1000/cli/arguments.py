@@ -176,9 +176,9 @@ def _build(parser: argparse.ArgumentParser) -> None:
     add(
         "--optimise",
         type=str.lower,
-        choices=["speed", "area"],
-        help="area saves an ECP5's LUTs, at a cost in block RAMs and clock "
-        "(default: area for preset fit with no board, and otherwise speed)",
+        choices=["speed", "balance", "area"],
+        help="balance saves an ECP5's LUTs at a cost in clock, and area at a cost in block RAMs too "
+        "(default: area for preset fit with no board, balance for deep, and otherwise speed)",
     )
     add("--seed", type=int, metavar="S", help="seeds the placer (default: 0)")
     add(

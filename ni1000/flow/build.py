@@ -93,6 +93,8 @@ def build_board(
         if backend.absorb_registers and not soft_registers:
             made = replace(made, area=backend.absorb_registers(work / steps.NETLIST, made.area))
         area.check_room(made.area, device)
+        if backend.trim:
+            backend.trim(work / steps.NETLIST)
         if backend.floorplan:
             backend.floorplan(work / steps.NETLIST, config, device)
         fmax, path = steps.route(board, device, clock.mhz, seed, work)

@@ -55,6 +55,7 @@ class Backend:
     logic_cell: str | None = None
     # Passes that edit the JSON netlist before placement. ``--soft-registers`` skips the first.
     absorb_registers: Callable[[Path, Area], Area] | None = None
+    trim: Callable[[Path], None] | None = None
     floorplan: Callable[[Path, Config, "Device"], None] | None = None
     # If nextpnr has wrong delays for some cells: corrects those of the routed design, given the
     # netlist's file. The design is then timed again.
@@ -69,7 +70,8 @@ class Family:
     bram_bits: int
     bram_width: int  # the widest word, with one read and one write port
     lut_ram_style: str | None  # the ``ram_style`` that asks for LUT RAM, if the family has any
-    synthesis_for_area: str | None = None  # a second script, for the fewest LUTs
+    # More scripts, by the names that ``--optimise`` gives them. ``synthesis`` is for speed.
+    other_goals: Mapping[str, str] = field(default_factory=dict)
     # Edits the JSON netlist that the script gave, and returns the new area.
     finish_netlist: Callable[[Path, Area], Area] | None = None
     # Yosys's simulation models of the cells, as a path in its share folder, and text to put before
@@ -90,9 +92,9 @@ class Device:
     rated: Area | None = None  # what the maker promises, if that is less than the tools can use
     ram_sites: tuple[tuple[str, ...], ...] = ()  # nextpnr's names, row by row, for a floorplan
 
-    def for_area(self) -> "Device":
-        """This device, synthesised for the fewest LUTs if its family has a script for that."""
-        script = self.family.synthesis_for_area or self.family.synthesis
+    def for_goal(self, goal: str) -> "Device":
+        """This device, synthesised for this goal if its family has a script for it."""
+        script = self.family.other_goals.get(goal, self.family.synthesis)
         return replace(self, family=replace(self.family, synthesis=script))
 
 

@@ -36,6 +36,13 @@ def choose_device(preset: str, board: str | None, device: str | None) -> Device:
     return replace(chosen, clock_mhz=limit) if limit and limit < (chosen.clock_mhz or 0) else chosen
 
 
+def default_goal(preset: str, config: Config, has_board: bool) -> str:
+    """What synthesis optimises for, if the user does not say."""
+    if preset.lower() == "fit" and not has_board:  # it is meant to take little of a larger design
+        return "area"
+    return "balance" if config.save_rams else "speed"  # such a core is short of LUTs too
+
+
 def default_core(device: Device, shape: Shape | None) -> Config:
     """The default preset. On a device too small for that, a smaller core that holds the model."""
     preset = default_preset(shape)

@@ -128,7 +128,7 @@ def test_a_tool_sees_only_the_files_in_the_key(bench):
         ("synthesise", {"verilog": "b", "pll": "a"}),
         ("synthesise", {"table": "z"}),
         ("synthesise", {"top": "z"}),
-        ("synthesise", {"family": DEVICE.for_area().family}),
+        ("synthesise", {"family": DEVICE.for_goal("area").family}),
         ("synthesise", {"defer": True}),
         ("route", {"netlist": "z"}),
         ("route", {"board": replace(BOARD, pins={**BOARD.pins, "tx": "A1"})}),

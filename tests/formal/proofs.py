@@ -29,6 +29,7 @@ from ni1000.hdl.store.contents import EMPTY
 from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec import PRESETS
 from ni1000.spec.formats import DENSITY
+from ni1000.spec.kinds import Kind
 from ni1000.spec.registers import WINDOW_WORDS
 from tests.bugs import Bug, Named, cleared_by, replaced_by, set_by, stuck, truncated
 from tests.formal.sby import BITS_ALONE, Proof
@@ -108,7 +109,7 @@ def buffers():
     yield Proof("skid_buffer", partial(SkidBuffer, BEAT), "skid_buffer", bug, "in_order", width)
     # In both FIFOs, a new item pushes out one that has not been taken.
     bug = Bug(Queue, "o.ready", set_by("i.valid"))
-    for items in (4, 8, 16, 32, 128):  # all that the presets have, but for pairs: skid buffers
+    for items in (4, 8, 16, 32, 64, 128):  # all that the presets have, but for pairs: skid buffers
         values, block = {"width": 8, "items": items}, partial(Queue, 8, items)
         yield Proof(f"queue-{items}", block, "queue", bug, "o_holds|in_order", values)
     bug, values = Bug(SyncFIFOBuffered, "r_en", set_by("w_en")), width | {"items": WINDOW_WORDS}
@@ -143,6 +144,7 @@ def arithmetic(name, config):
     yield proof("class_sums", layer, narrow, induction=tree, skip=tree + 3)
     if config.learns:
         yield proof("census", Census, Bug(Census, Named("changed"), truncated(3)))
+    if Kind.PRCE in config.kinds:
         # The adder forgets the carry that says that a sum has passed the limit.
         forgets = Bug(ScoreBanks, Named("fetched_0"), truncated(DENSITY.bits), misread=True)
         yield proof("scores", ScoreBanks, forgets, "sum_0_saturates", induction=tree + 1)

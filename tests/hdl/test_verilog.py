@@ -13,9 +13,9 @@ from ni1000.spec import PRESETS
 from ni1000.spec.kinds import Kind
 from ni1000.spec.presets import fit
 from ni1000.spec.shape import Shape
-from tests.conftest import OVERSIZED, verilog_for
+from tests.conftest import LAYERED, OVERSIZED, verilog_for
 
-CONFIGS = [PRESETS["small"], PRESETS["tiny"], fit(Shape(3, 1, 1, 2)), OVERSIZED]
+CONFIGS = [LAYERED, PRESETS["small"], PRESETS["tiny"], fit(Shape(3, 1, 1, 2)), OVERSIZED]
 CONFIGS += [fit(Shape(3, 1, 1, 1, kind, 1)) for kind in Kind if kind.family.learns]
 
 

@@ -8,7 +8,7 @@ from ni1000.cli.cores import note_default
 from ni1000.cli.files import check_outputs, preset_file
 from ni1000.cli.output import Exit, report
 from ni1000.flow.families import BOARDS
-from ni1000.flow.targets import choose_device, default_core
+from ni1000.flow.targets import choose_device, default_core, default_goal
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model
 from ni1000.spec.errors import InputError
@@ -57,10 +57,8 @@ def run_build(arguments: Namespace) -> Exit:
         default_core(device, shape) if arguments.preset is None else choose_config(preset, shape)
     )
     note_default(arguments.preset, config, shape)
-    # A core that is fitted to one model, with no board, is meant to take little of a larger design.
-    wants_area = preset.lower() == "fit" and not arguments.board
-    goal = arguments.optimise or ("area" if wants_area else "speed")
-    device = device.for_area() if goal == "area" else device
+    goal = arguments.optimise or default_goal(preset, config, bool(arguments.board))
+    device = device.for_goal(goal)
     if arguments.board:
         board = BOARDS[arguments.board]
         built = build.build_board(config, board, device, arguments.output, model=model, **options)
@@ -73,7 +71,7 @@ def run_build(arguments: Namespace) -> Exit:
     results = {
         "device": device.title,
         "stage": "routed" if arguments.board else "synthesised",
-        "optimised_for": goal if device.family.synthesis_for_area else None,
+        "optimised_for": goal if device.family.other_goals else None,
         **asdict(built.area),
         "clock_mhz": built.clock_mhz,
         "fmax_mhz": built.fmax_mhz,

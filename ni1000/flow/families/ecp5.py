@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import mean
 
-from ni1000.flow import floorplan, hard_registers
+from ni1000.flow import carry_chains, floorplan, hard_registers
 from ni1000.flow.baud import FT231X
 from ni1000.flow.family import Area, Backend, Board, Device, Family, Pll, PllSetting
 
@@ -13,6 +13,14 @@ ABC_FOR_SPEED = "+strash;&get,-n;&if,-g,-K,6;&st;&if,-g,-K,6;&dch;&if,-t,-K,4;&p
 SYNTHESIS = (
     "synth_ecp5 -top {top} -run :map_luts; "
     f"abc -lut 4 -dress -script {ABC_FOR_SPEED}; clean; "
+    "synth_ecp5 -top {top} -run map_cells:"
+)
+
+# The least depth for the deepest path, and then the fewest LUTs within that depth.
+ABC_FOR_BALANCE = "+" + "strash;dch;if,-K,4;mfs2;" * 2 + "lutpack,-S,1;cleanup"
+SYNTHESIS_FOR_BALANCE = (
+    "synth_ecp5 -cmp2softlogic -top {top} -run :map_luts; "
+    f"abc -lut 4 -dress -script {ABC_FOR_BALANCE}; clean; "
     "synth_ecp5 -top {top} -run map_cells:"
 )
 
@@ -74,7 +82,7 @@ def _constrain_pin(port: str, pin: str, pulled_up: bool) -> str:
 
 ECP5 = Family(
     synthesis=SYNTHESIS,
-    synthesis_for_area=SYNTHESIS_FOR_AREA,
+    other_goals={"balance": SYNTHESIS_FOR_BALANCE, "area": SYNTHESIS_FOR_AREA},
     cells={
         "luts": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
         "ffs": {"TRELLIS_FF": 1},
@@ -96,6 +104,7 @@ ECP5 = Family(
         bitstream_suffix="bit",
         cell_prefixes=("TRELLIS_", "LUT4", "CCU2C", "PFUMX"),
         absorb_registers=hard_registers.absorb,
+        trim=carry_chains.trim,
         floorplan=floorplan.pin_rams,
     ),
 )
