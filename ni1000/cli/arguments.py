@@ -177,7 +177,7 @@ def _build(parser: argparse.ArgumentParser) -> None:
         "--optimise",
         type=str.lower,
         choices=["speed", "balance", "area"],
-        help="balance saves an ECP5's LUTs at a cost in clock, and area at a cost in block RAMs too "
+        help="balance saves an ECP5's LUTs at a cost in clock, and area costs block RAMs too "
         "(default: area for preset fit with no board, balance for deep, and otherwise speed)",
     )
     add("--seed", type=int, metavar="S", help="seeds the placer (default: 0)")

@@ -13,10 +13,13 @@ from ni1000.spec import PRESETS
 from ni1000.spec.kinds import Kind
 from ni1000.spec.presets import fit
 from ni1000.spec.shape import Shape
+from tests import nets
 from tests.conftest import LAYERED, OVERSIZED, verilog_for
 
 CONFIGS = [LAYERED, PRESETS["small"], PRESETS["tiny"], fit(Shape(3, 1, 1, 2)), OVERSIZED]
 CONFIGS += [fit(Shape(3, 1, 1, 1, kind, 1)) for kind in Kind if kind.family.learns]
+ONE_VALUE = nets.chain((1, 1, 1), dict(neurons=1))
+CONFIGS += [fit(nets.net_shape(ONE_VALUE, kind, neurons=1)) for kind in (Kind.CITYBLOCK, Kind.KNN)]
 
 
 @pytest.mark.parametrize(
