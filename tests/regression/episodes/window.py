@@ -104,7 +104,7 @@ def slow_reader(host):
 def half_an_answer(host):
     """The interrupt calls for a reader at half a window, though the answer goes on."""
     host.recover()
-    inputs, count = host.image.shape.inputs, int(host.rng.integers(6, 10))
+    inputs, count = host.image.shape.width, int(host.rng.integers(6, 10))
     each = words_for(inputs)
     if each > 3:
         return
