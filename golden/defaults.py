@@ -1,10 +1,14 @@
 """The default sizes of models. They are outside ``train`` because that is slow to import."""
 
-from ni1000.spec.presets import DEFAULT_PRESET, PRESETS
+from ni1000.spec.footprint import Footprint
+from ni1000.spec.presets import PRESETS, default_preset
+from ni1000.spec.shape import Shape
 
 DEFAULT_HIDDEN = 32  # the most hidden units that fit every preset
+# Eq. 7 needs many inputs to follow a dot product, so a narrower table is widened to this.
+DEFAULT_INPUTS = 64
 
 
-def default_neurons(inputs: int) -> int:
+def default_neurons(shape: Shape) -> int:
     """The most prototypes to train: an eighth of the default core is left free for learning."""
-    return PRESETS[DEFAULT_PRESET].most_neurons(inputs) * 7 // 8
+    return Footprint(PRESETS[default_preset(shape)], shape).room * 7 // 8

@@ -1,4 +1,7 @@
-"""From a City Block MLP in floating point to the integers that the core holds, and back."""
+"""From a City Block net in floating point to the integers that the core holds, and back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -6,6 +9,8 @@ from ni1000.golden.float_mlp import FloatMlp, gains
 from ni1000.spec import formats
 from ni1000.spec.families.mlp import MlpImage
 from ni1000.spec.formats import Floats, Format, Integers
+from ni1000.spec.layer_image import LayerImage
+from ni1000.spec.layer_shape import LayerShape
 
 # With a shift of 0, one step of GAIN is worth 2**_GAIN_STEP, and one of OUTPUT_WEIGHT
 # 2**_OUTPUT_STEP. Each further shift halves the step.
@@ -13,10 +18,26 @@ _GAIN_STEP = formats.PRESHIFT - formats.GAIN.fraction - formats.BIAS.fraction
 _OUTPUT_STEP = formats.SIGMOID_OUTPUT.fraction - formats.SIGMOID_INPUT.fraction
 
 
-def quantise(net: FloatMlp, bits: int) -> MlpImage:
-    """Round a net whose first-layer weights are integers already. Its threshold is 0."""
-    gain = gains(net) / 2.0**_GAIN_STEP
-    shift = _headroom(np.abs(gain), formats.GAIN, formats.SHIFT)
+@dataclass(frozen=True, eq=False)
+class FloatLayer:
+    """A layer whose activation's argument is ``gain * product + bias``, a real from -8 to 8."""
+
+    shape: LayerShape
+    weights: Integers  # as in LayerImage
+    gain: Floats
+    bias: Floats
+
+
+def quantise_layer(layer: FloatLayer) -> LayerImage:
+    records = _records(layer.gain, layer.bias)
+    return LayerImage(shape=layer.shape, weights=layer.weights.astype(np.int8), **records)
+
+
+def quantise(net: FloatMlp, bits: int, layers: Sequence[FloatLayer] = ()) -> MlpImage:
+    """Round a net whose weights on the fabric are integers already. Its threshold is 0.
+
+    After ``layers``, ``net`` has no hidden units, and takes their activations as reals from 0 to 1.
+    """
     output_weights = net.output_weights / 2.0**_OUTPUT_STEP
     output_bias = net.output_bias * formats.SIGMOID_INPUT.one
     score_shift = min(
@@ -26,10 +47,8 @@ def quantise(net: FloatMlp, bits: int) -> MlpImage:
     return MlpImage(
         bits=bits,
         weights=net.weights.astype(np.int8),
-        gain=_round(gain * 2.0**shift, formats.GAIN),
-        shift=shift,
-        # Half a step makes up for the product being rounded down.
-        bias=_round(net.bias * formats.BIAS.one + 0.5, formats.BIAS),
+        layers=tuple(map(quantise_layer, layers)),
+        **_records(gains(net), net.bias),
         output_weights=_round(output_weights * 2.0**score_shift, formats.OUTPUT_WEIGHT),
         output_bias=_round(output_bias * 2.0**score_shift, formats.OUTPUT_BIAS),
         score_shift=score_shift,
@@ -53,6 +72,17 @@ def dequantise(image: MlpImage) -> FloatMlp:
 def sum_unit(image: MlpImage) -> int:
     """The integer that stands for 1.0 in a class's sum or in a margin."""
     return formats.SIGMOID_INPUT.one << image.score_shift
+
+
+def _records(gain: Floats, bias: Floats) -> dict[str, Integers]:
+    gain = gain / 2.0**_GAIN_STEP
+    shift = _headroom(np.abs(gain), formats.GAIN, formats.SHIFT)
+    return {
+        "gain": _round(gain * 2.0**shift, formats.GAIN),
+        "shift": shift,
+        # Half a step makes up for the product being rounded down.
+        "bias": _round(bias * formats.BIAS.one + 0.5, formats.BIAS),
+    }
 
 
 def _headroom(magnitude: Floats, into: Format, shift: Format) -> Integers:

@@ -16,6 +16,7 @@ from ni1000.spec.formats import Floats
 DIRECTIONS = 8
 GRID = (5, 3)
 SPREAD = 0.55  # the standard deviation of a pooling kernel, in grid steps
+MOST_OVERLAPS = 1 << 21
 
 
 def canonical_name(features: str) -> str:
@@ -35,12 +36,23 @@ def count(features: str, sample_shape: tuple[int, ...]) -> int:
     """How many features a sample of this shape gives."""
     if features == "raw":
         return math.prod(sample_shape)
+    if features != "gradient" and len(sample_shape) == 3:
+        return math.prod(resized_shape(features, sample_shape))
     if len(sample_shape) != 2:
-        raise InputError(
-            f"features '{features}' need grey images (samples x height x width), "
-            f"but each sample has shape {sample_shape}"
-        )
+        raise needs_grey(features, sample_shape)
     return DIRECTIONS * math.prod(GRID) if features == "gradient" else math.prod(_size(features))
+
+
+def needs_grey(features: str, sample_shape: tuple[int, ...]) -> InputError:
+    return InputError(
+        f"features '{features}' need grey images (samples x height x width), "
+        f"but each sample has shape {sample_shape}"
+    )
+
+
+def resized_shape(features: str, sample_shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of a sample after an ``HxW`` resize, which keeps any channels."""
+    return *_size(features), *sample_shape[2:]
 
 
 def extract(features: str, samples: NDArray[Any]) -> Floats:
@@ -55,6 +67,13 @@ def extract(features: str, samples: NDArray[Any]) -> Floats:
 
 def resize(images: Floats, height: int, width: int) -> Floats:
     """Each new pixel is the mean of the area that it covers."""
+    if images.ndim == 4:
+        planes = np.moveaxis(images, 3, 1).reshape(-1, *images.shape[1:3])
+        return np.moveaxis(
+            resize(planes, height, width).reshape(len(images), -1, height, width), 1, 3
+        )
+    if height * images.shape[1] > MOST_OVERLAPS:
+        return _shortened(images, height) @ _overlaps(width, images.shape[2]).T
     return _overlaps(height, images.shape[1]) @ images @ _overlaps(width, images.shape[2]).T
 
 
@@ -91,6 +110,14 @@ def _overlaps(new: int, old: int) -> Floats:
     edges, pixels = np.linspace(0, old, new + 1)[:, None], np.arange(old)
     overlap = np.minimum(edges[1:], pixels + 1) - np.maximum(edges[:-1], pixels)
     return np.maximum(overlap, 0) * (new / old)
+
+
+def _shortened(images: Floats, height: int) -> Floats:
+    """The same as ``_overlaps(height, ...) @ images``, from running sums, for a long signal."""
+    edges = np.linspace(0, images.shape[1], height + 1)
+    rows = np.minimum(edges.astype(np.intp), images.shape[1] - 1)
+    sums = images.cumsum(axis=1)[:, rows] - images[:, rows] * (rows + 1 - edges)[:, None]
+    return np.diff(sums, axis=1) * (height / images.shape[1])
 
 
 def _gaussians(points: int, pixels: int) -> Floats:

@@ -57,10 +57,13 @@ def is_row(sample_shape: tuple[int, ...]) -> bool:
 def shaped(samples: NDArray[Any], sample_shape: tuple[int, ...]) -> NDArray[Any]:
     """Samples in the training data's shape.
 
-    Flat rows and images convert to each other, and colour images convert to grey ones.
+    Flat rows and images convert to each other, and colour images convert to grey ones, or to RGB
+    with the channels last.
     """
     given, wanted = (_squeeze(shape) for shape in (samples.shape[1:], sample_shape))
     if len(wanted) == 2 and (converted := grey(samples)).shape[1:] == wanted:
+        return converted.reshape(len(samples), *sample_shape)
+    if len(wanted) == 3 and given != wanted and (converted := colour(samples)).shape[1:] == wanted:
         return converted.reshape(len(samples), *sample_shape)
     flat = len(given) == 1 or len(wanted) == 1
     if given != wanted and not (flat and math.prod(given) == math.prod(wanted)):
@@ -72,11 +75,22 @@ def shaped(samples: NDArray[Any], sample_shape: tuple[int, ...]) -> NDArray[Any]
 
 def grey(samples: NDArray[Any]) -> NDArray[Any]:
     """RGB or opaque RGBA images in grey, with the channels last or first. Others are unchanged."""
+    planes = _rgb_planes(samples)
+    return samples if planes is None else np.einsum("c,c...->...", LUMA, planes) / 1000
+
+
+def colour(samples: NDArray[Any]) -> NDArray[Any]:
+    """The same images in RGB with the channels last, as layers take them."""
+    planes = _rgb_planes(samples)
+    return samples if planes is None else np.moveaxis(planes, 0, 3)
+
+
+def _rgb_planes(samples: NDArray[Any]) -> NDArray[Any] | None:
     for axis in (3, 1) if samples.ndim == 4 else ():
         planes = np.moveaxis(samples, axis, 0)
         if len(planes) == 3 or (len(planes) == 4 and np.all(planes[3] == planes[3].max(initial=0))):
-            return np.einsum("c,c...->...", LUMA, planes[:3]) / 1000
-    return samples
+            return planes[:3]
+    return None
 
 
 def _from_frame(frame: Any) -> NDArray[Any]:

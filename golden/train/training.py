@@ -14,13 +14,14 @@ from threadpoolctl import threadpool_limits
 from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.columns import Columns, column_titles, in_order, names_of
 from ni1000.golden.front_end.encoding import read_samples
-from ni1000.golden.front_end.features import canonical_name
-from ni1000.golden.front_end.samples import as_samples, grey, is_row
+from ni1000.golden.front_end.features import canonical_name, needs_grey
+from ni1000.golden.front_end.samples import as_samples, colour, grey, is_row
 from ni1000.golden.front_end.tables import columns_of, has_text
 from ni1000.golden.kinds import kind_named
 from ni1000.golden.labels import are_measurements, class_indices, index_labels
 from ni1000.golden.model import Model
 from ni1000.golden.train.checks import LABEL_ADVICE, note_doubts
+from ni1000.golden.train.deep.plan import announce, plan
 from ni1000.golden.train.examples import Examples
 from ni1000.golden.train.front_end.coding import code_table
 from ni1000.golden.train.front_end.outliers import without_wild_rows
@@ -30,6 +31,7 @@ from ni1000.spec.arguments import as_flag, as_integer, refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.kinds import KINDS
+from ni1000.spec.layer_shape import LayerShape
 from ni1000.spec.packets import NONE
 from ni1000.spec.shape import MAX_INPUTS
 from ni1000.support.files import naming
@@ -46,6 +48,8 @@ def train(
     *,
     validation: tuple[ArrayLike, ArrayLike] | None = None,
     kind: str = "cityblock",
+    layers: str | None = None,
+    distances: int = 2,
     hidden: int | None = None,
     ensemble: int | None = None,
     inputs: int | None = None,
@@ -68,6 +72,7 @@ def train(
     if unknown := [name for name in others if not kinds_taking(name)]:
         raise InputError(f"there is no option named {unknown[0]}")
     common = dict(kind=kind, features=features, augment=augment, bits=bits, seed=seed)
+    common |= dict(layers=layers, distances=distances)
     own = dict(hidden=hidden, ensemble=ensemble, inputs=inputs)
     own |= dict(neurons=neurons, neighbours=neighbours, max_radius=max_radius, **others)
     own["store_all"] = as_flag("store_all", store_all) or None
@@ -87,13 +92,18 @@ def train_and_score(
     ``columns`` is for a table from a file.
     """
     columns = columns or Columns(names=names_of(samples))
-    examples = check_examples(samples, labels, given.pop("features"), columns.names)
+    spec, features = given.pop("layers", None), given.pop("features")
+    examples = check_examples(samples, labels, features, columns.names, spec is not None)
+    if spec is not None:
+        examples, given["layers"] = plan(examples, spec, kind_named(given["kind"]))
     options = check_options(examples, **given)
     trainer, names = trainer_of(options.kind), examples.class_names
     shape = trainer.shape(examples, options)
     examples = without_wild_rows(examples)
     if validation is not None:
         examples = _with_validation(examples, validation, columns)
+    if shape.layers:
+        announce(examples, shape)
     log.info("Training on %d samples", examples.given)
     # The matrices are small: threads would cost time, and make the result depend on their number.
     with threadpool_limits(1), progress_bar(as_flag("progress", progress)) as step:
@@ -105,7 +115,11 @@ def train_and_score(
 
 
 def check_examples(
-    samples: ArrayLike, labels: ArrayLike, features: Any, column_names: Sequence[str] = ()
+    samples: ArrayLike,
+    labels: ArrayLike,
+    features: Any,
+    column_names: Sequence[str] = (),
+    has_layers: bool = False,
 ) -> Examples:
     if not isinstance(features, str):
         raise refusal("features", features, "text: 'raw', 'gradient' or a size like '16x16'")
@@ -115,7 +129,12 @@ def check_examples(
         shape: tuple[int, ...] = (len(columns),)
     else:
         array = as_samples(samples, missing=True)
-        array = array if features == "raw" else grey(array)
+        if has_layers and features != "gradient":
+            array = colour(array)
+        elif features != "raw":
+            array = grey(array)
+            if array.ndim > 3:  # only layers take a resize with channels
+                raise needs_grey(features, array.shape[1:])
         shape = array.shape[1:]
         columns = list(array.reshape(len(array), math.prod(shape)).T) if is_row(shape) else []
     if columns:
@@ -130,7 +149,15 @@ def check_examples(
 
 
 def check_options(
-    examples: Examples, /, kind: Any, bits: Any, seed: Any, augment: Any, **own: Any
+    examples: Examples,
+    /,
+    kind: Any,
+    bits: Any,
+    seed: Any,
+    augment: Any,
+    layers: tuple[LayerShape, ...] = (),
+    distances: Any = 2,
+    **own: Any,
 ) -> Options:
     """Check the options that every kind takes, and the others against the trainer's limits."""
     kind, bits = kind_named(kind), as_integer("bits", bits, MIN_BITS, MAX_BITS)
@@ -140,7 +167,8 @@ def check_options(
             f"every sample is of one class, {some(examples.class_names)}, but "
             f"{kind.family.title} needs two: {LABEL_ADVICE}"
         )
-    if (width := examples.width) > MAX_INPUTS:
+    distances = as_integer("distances", distances, 1, 2)
+    if (width := layers[-1].output.size if layers else examples.width) > MAX_INPUTS:
         advice = "" if examples.is_table else ": give --features gradient, or a size such as 16x16"
         raise refusal("the number of inputs", width, f"from 1 to {MAX_INPUTS}{advice}")
     limits = trainer_of(kind).limits(kind, width, bits)
@@ -155,7 +183,7 @@ def check_options(
             raise InputError(f"{name} is for the kind {owners}, not {kind.name.lower()}")
     if str(augment).lower() not in ("auto", "none"):
         raise refusal("augment", augment, "auto or none")
-    return Options(kind, bits, seed, str(augment).lower() == "auto", own)
+    return Options(kind, bits, seed, str(augment).lower() == "auto", own, layers, distances)
 
 
 def kinds_taking(option: str) -> list[str]:

@@ -23,7 +23,7 @@ from ni1000.flow.families import BOARDS, DEVICES
 from ni1000.golden.defaults import DEFAULT_HIDDEN
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.kinds import KINDS
-from ni1000.spec.presets import DEFAULT_PRESET
+from ni1000.spec.presets import DEFAULT_PRESET, LAYERS_PRESET
 
 
 def _demo(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +46,18 @@ def _train(parser: argparse.ArgumentParser) -> None:
         default="cityblock",
         help="the kind of model (default: %(default)s, the MLP)",
     )
+    add(
+        "--layers",
+        metavar="auto|SPEC",
+        help="layers before the head, such as conv16:5x5,pool2,conv32:5x5,pool2,dense64",
+    )
+    add(
+        "--distances",
+        type=int,
+        choices=[1, 2],
+        default=2,
+        help="the city block distances in each product (default: %(default)s)",
+    )
     add("--hidden", type=int, metavar="N", help=f"an MLP's units (default: {DEFAULT_HIDDEN})")
     add(
         "--ensemble",
@@ -64,13 +76,14 @@ def _train(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=["auto", "none"],
         default="auto",
-        help="whether an MLP may also learn from warped or mirrored images (default: %(default)s)",
+        help="whether a net may also learn from warped or mirrored images (default: %(default)s)",
     )
     add(
         "--neurons",
         type=int,
         metavar="N",
-        help=f"the most prototypes (default: 7/8 of what preset {DEFAULT_PRESET} holds)",
+        help=f"the most prototypes (default: 7/8 of what preset {DEFAULT_PRESET} holds, "
+        f"or of the room that layers leave in {LAYERS_PRESET})",
     )
     add("--neighbours", type=int, metavar="K", help="the prototypes that vote in knn (default: 1)")
     add(

@@ -35,6 +35,7 @@ def read(
         keep=tuple(arguments.keep),
         header=arguments.header,
         decimal={"point": ".", "comma": ","}.get(arguments.decimal),
+        colour=getattr(arguments, "layers", None) is not None,
     )
     if isinstance(like, Model):
         coding = like.front_end.coding

@@ -32,27 +32,33 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in ENDINGS or _STARTS.match(first_bytes(path)) is not None
 
 
-def read_images(folder: Path, images: list[Path], shape: tuple[int, ...] | None) -> NDArray[Any]:
+def read_images(
+    folder: Path, images: list[Path], shape: tuple[int, ...] | None, colour: bool = False
+) -> NDArray[Any]:
     """Images from 0 to 255, resized to ``shape`` or else to the commonest size.
 
-    They are grey, unless ``shape`` is that of a model that was trained on colour arrays.
+    They are grey, unless ``shape`` is that of a model that was trained in colour. With no
+    ``shape``, ``colour`` asks for RGB, unless every image is grey.
     """
     is_colour = shape is not None and shape[2:] == (3,)
     if shape is not None and len(shape) != 2 and not is_colour:
         raise InputError(
             "it holds images, but the model was not trained on grey images or RGB ones"
         )
-    sizes = []
+    sizes, is_open = [], colour and shape is None
     kind: np.dtype[Any] = np.dtype(np.uint8)
     for path in images:
         with _opened(folder, path) as image:
             sizes.append(image.size)
             kind = np.dtype(np.float32) if _is_deep(image) else kind
+            is_colour = is_colour or (is_open and _has_colour(image))
     (commonest, _), *_ = Counter(sizes).most_common(1)
-    check_size(len(images) * math.prod(shape or commonest) * kind.itemsize)
+    channels = (3,) * is_colour
+    check_size(len(images) * math.prod(shape or commonest + channels) * kind.itemsize)
     if shape is None:
         with _opened(folder, images[sizes.index(commonest)]) as image:
             shape = _upright(image, False).size[::-1]  # a photograph may be stored on its side
+        shape += channels
     height, width, *_ = shape
     samples, resized = np.empty((len(images), *shape), kind), []
     for sample, path in zip(samples, images, strict=True):
@@ -92,6 +98,14 @@ def _opened(folder: Path, path: Path) -> Iterator[Image.Image]:
 def _is_deep(image: Image.Image) -> bool:
     """Whether it has 16 bits, which Pillow's own conversion would clip to 8."""
     return image.mode.startswith("I")
+
+
+def _has_colour(image: Image.Image) -> bool:
+    """Grey pictures are often stored in RGB or with a palette, so this looks at the pixels."""
+    if Image.getmodebase(image.mode) == "L":
+        return False
+    pixels = np.asarray(_upright(image, True))
+    return bool(np.any(pixels != pixels[:, :, :1]))
 
 
 def _upright(image: Image.Image, is_colour: bool) -> Image.Image:

@@ -18,6 +18,7 @@ Classes = Callable[[], list[str] | None]
 class Reading:
     labelled: bool | None = None  # True needs labels, False ignores them, None takes any
     part: str = "train"  # which to take of an archive that has x_train, x_test and so on
+    colour: bool = False  # whether image files keep their colours, if no sample_shape decides
     # What the model expects. These keep their defaults for training data.
     sample_shape: tuple[int, ...] | None = None
     columns: Columns = field(default_factory=Columns)

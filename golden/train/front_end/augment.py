@@ -39,8 +39,8 @@ class Augmentation:
         return max(1, min(math.ceil(wanted / len(images)), room))
 
     def apply(self, images: NDArray[Any], rng: np.random.Generator) -> Iterator[Floats]:
-        """One copy of each image, a few images at a time."""
-        size = np.array(images.shape[1:])
+        """One copy of each image, a few images at a time. Any channels come last."""
+        size = np.array(images.shape[1:3])
         linear = np.eye(2) + rng.normal(0, self.strength * DISTORTION, (len(images), 2, 2))
         if self.mirror:
             linear[:, :, 1] *= rng.choice([-1, 1], (len(images), 1))
@@ -50,7 +50,11 @@ class Augmentation:
         step = max(1, BLOCK_VALUES // size.prod())
         for start in range(0, len(images), step):
             block = np.ascontiguousarray(images[start : start + step], np.float64)
-            yield resample(block, maps[start : start + step])
+            own = maps[start : start + step]
+            if block.ndim == 3:
+                yield resample(block, own)
+            else:
+                yield np.stack([resample(each.copy(), own) for each in np.moveaxis(block, 3, 0)], 3)
 
 
 @compiled

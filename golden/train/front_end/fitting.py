@@ -9,11 +9,12 @@ from ni1000.golden.front_end import mixtures
 from ni1000.golden.front_end.coding import NUMBER, Coding
 from ni1000.golden.front_end.encoding import MAX_SQUEEZE, FrontEnd, compress
 from ni1000.golden.front_end.mixtures import Mixtures
-from ni1000.golden.train.examples import Examples, Mask
+from ni1000.golden.train.examples import Examples, Mask, all_features
 from ni1000.golden.train.front_end.outliers import tamed, wild_images
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.spec.shape import Shape
+from ni1000.spec.volume import Volume
 
 # The largest input stands for this many standard deviations. Weights are kept on a similar scale,
 # where Eq. 7 is closest to the dot product.
@@ -25,6 +26,7 @@ GENTLE_SPREADS = 16  # the same, for a table whose classes depend on sums of lar
 CLASS_TAIL = 0.01  # the largest share of any class that is clipped, at either end of a column
 CATEGORY_SIGMAS = 1.5  # a category is worth at most this many standard deviations
 SIZED_SAMPLES = 2000
+CHANNEL_VALUES = 1 << 22  # channels are scaled by a part of the samples, of about this many values
 SIZES = (1, 2, 1, 4)  # the mixtures take these numbers of terms in turn
 MIXTURE_SIGMAS = 3  # the largest input stands for this many standard deviations of a mixture
 
@@ -53,6 +55,26 @@ def fit_front_ends(
         found = [_standardise(values, examples.features, examples.sample_shape, bits, learns)]
     given: dict[str, Any] = {"sample_shape": examples.sample_shape, "coding": examples.coding}
     return [replace(each, least_size=_least_size(each, values), **given) for each in found]
+
+
+def fit_channels(examples: Examples, held: Mask, source: Volume, bits: int) -> FrontEnd:
+    """One offset and one scale for each channel, as a kernel meets every position alike."""
+    rows = np.flatnonzero(~held & ~wild_images(examples.samples, examples.truth))
+    rows = rows[:: 1 + len(rows) * source.size // CHANNEL_VALUES]
+    values = all_features(examples.features, examples.samples[rows])
+    if examples.is_table:
+        values = tamed(values, examples.truth[rows])
+    channels = _standardise(
+        values.reshape(-1, source.channels), "raw", (source.channels,), bits, False
+    )
+    front_end = FrontEnd(
+        features=examples.features,
+        sample_shape=examples.sample_shape,
+        offset=np.tile(channels.offset, source.positions),
+        scale=np.tile(channels.scale, source.positions),
+        coding=examples.coding,
+    )
+    return replace(front_end, least_size=_least_size(front_end, values))
 
 
 def _with_even_categories(front_end: FrontEnd, coding: Coding, bits: int) -> FrontEnd:

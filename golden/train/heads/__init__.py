@@ -16,6 +16,7 @@ from ni1000.golden.train.examples import Examples, Vectors
 from ni1000.golden.train.progress import Progress
 from ni1000.spec.image import Image
 from ni1000.spec.kinds import Kind
+from ni1000.spec.layer_shape import LayerShape
 from ni1000.spec.shape import Shape
 
 Limits = dict[str, tuple[int, int]]  # each option's lowest and highest value
@@ -31,6 +32,8 @@ class Options:
     seed: int
     augment: bool
     own: dict[str, int]  # those of the family's own options that the user gave
+    layers: tuple[LayerShape, ...] = ()
+    distances: int = 2
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from ni1000.golden.defaults import DEFAULT_HIDDEN
+from ni1000.golden.defaults import DEFAULT_HIDDEN, DEFAULT_INPUTS
 from ni1000.golden.float_mlp import average
 from ni1000.golden.front_end import mixtures
 from ni1000.golden.kinds import answer_stages
 from ni1000.golden.metrics import ERROR_COST, Evaluation, measure
 from ni1000.golden.quantise import quantise, sum_unit
+from ni1000.golden.train.deep.course import Course
 from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.fitting import fit_front_ends
 from ni1000.golden.train.heads import Fitted, Limits, Options, score
 from ni1000.golden.train.layers.descent import CROSS_ENTROPY, LossFunction, descend_member
-from ni1000.golden.train.layers.network import Network, Parameters, city_block_network
+from ni1000.golden.train.layers.network import Network, Parameters, city_block_network, levelled
 from ni1000.golden.train.layers.trials import StandIns, Trials
 from ni1000.golden.train.progress import Progress
 from ni1000.spec.errors import InputError
@@ -29,8 +30,8 @@ from ni1000.spec.packets import Verdict
 from ni1000.spec.shape import MAX_NEURONS, Shape
 from ni1000.spec.words import check_range
 
-# Eq. 7 needs many inputs to follow a dot product, so a narrower table is widened to this.
-DEFAULT_INPUTS = 64
+# With fewer samples than this, the hold-out is worth learning too, and a second descent is quick.
+FEW_SAMPLES = 3000
 # The prior on the line from a margin to the log-odds of being right. Cross-entropy makes the two
 # about equal, so the means are a slope of 1 and an intercept of 0.
 PRIOR_MEANS = np.array([1.0, 0.0])
@@ -43,13 +44,19 @@ def limits(kind: Kind, width: int, bits: int) -> Limits:
 
 
 def shape(examples: Examples, options: Options) -> Shape:
+    classes, layers = len(examples.class_names), options.layers
+    if layers:
+        for name in options.own:
+            raise InputError(f"{name} is for an MLP of one layer, so it cannot go with layers")
+        inputs = layers[-1].output.size
+        return Shape(options.bits, inputs, 0, classes, options.kind, 0, layers, options.distances)
     neurons = options.own.get("hidden", DEFAULT_HIDDEN) * options.own.get("ensemble", 1)
     check_range("hidden x ensemble", neurons, 1, MAX_NEURONS)
     width = examples.width
     inputs = options.own.get("inputs", max(width, DEFAULT_INPUTS) if examples.is_table else width)
     if inputs != width and not examples.is_table:
         raise InputError("inputs widens a table; for images, choose the features")
-    return Shape(options.bits, inputs, neurons, len(examples.class_names), options.kind)
+    return Shape(options.bits, inputs, neurons, classes, options.kind, distances=options.distances)
 
 
 def fit(
@@ -60,6 +67,8 @@ def fit(
     loss: LossFunction = CROSS_ENTROPY,
 ) -> Fitted:
     """Fit the front end, descend, quantise, and choose the threshold."""
+    if shape.layers:
+        return _fit_layers(examples, shape, options, step)
     seed, count = options.seed, options.own.get("ensemble", 1)
     rng = np.random.default_rng(seed)
     network = city_block_network(replace(shape, neurons=shape.neurons // count))
@@ -78,6 +87,19 @@ def fit(
     return Fitted(setup.front_end, image, hold_out, choices)
 
 
+def _fit_layers(examples: Examples, shape: Shape, options: Options, step: Progress) -> Fitted:
+    held = choose_hold_outs(examples, np.random.default_rng(options.seed))[0]
+    course = Course.of(examples, held, shape, options.seed, step)
+    augmentation = course.choose_augmentation(held) if options.augment else None
+    image, hold_out = course.train(~held, augmentation), course.batches.plain[held]
+    judged = [(image, hold_out)]
+    if examples.given == len(held) < FEW_SAMPLES:
+        image = course.train(np.ones_like(held), augmentation)
+    image, scores = _with_threshold(image, judged)
+    choices = {"augmentation": str(augmentation or "none") if course.has_images else None}
+    return Fitted(course.batches.front_end, image, scores, choices)
+
+
 def choose_hold_outs(examples: Examples, rng: np.random.Generator) -> list[Mask]:
     """An MLP needs at least one. A table gets several folds, as its rows may be few."""
     hold_outs = examples.hold_outs(rng, folds=examples.is_table)
@@ -89,11 +111,8 @@ def choose_hold_outs(examples: Examples, rng: np.random.Generator) -> list[Mask]
 def quantise_members(network: Network, members: Sequence[Parameters], typical: Vectors) -> MlpImage:
     """The members as one net in integers, which rejects nothing."""
     net = average([network.realise(member) for member in members])
-    # Cross-entropy is the same if a constant is added to every sum. Choose the constant so that,
-    # for a typical sample, only the best class scores over one half.
     sums = np.mean([network.sums(member, typical.x) for member in members], axis=0)
-    level = np.median(np.sort(sums, axis=1)[:, -2:].mean(axis=1))
-    return quantise(replace(net, output_bias=net.output_bias - level), network.shape.bits)
+    return quantise(levelled(net, sums), network.shape.bits)
 
 
 def choose_threshold(
@@ -104,15 +123,21 @@ def choose_threshold(
     An image that has no hold-out is judged by its ``stand_ins``, and ``hold_out`` is then unused.
     """
     judged = [(quantise_members(network, [net], held), held) for net, held in stand_ins]
+    image, scores = _with_threshold(image, judged or [(image, hold_out)])
+    return image, scores if judged else score(image, hold_out)
+
+
+def _with_threshold(
+    image: MlpImage, judged: Sequence[tuple[MlpImage, Vectors]]
+) -> tuple[MlpImage, Evaluation]:
+    """The same, from nets like the image that each come with samples that they never learned."""
     found = []
-    for each, held in judged or [(image, hold_out)]:
+    for each, held in judged:
         answers = answer_stages(each, held.x)
         found.append((answers["class"], answers["margin"] / sum_unit(each), held.truth))
     classes, margins, truth = map(np.concatenate, zip(*found, strict=True))
     margin = break_even_margin(margins, classes == truth)
     image = replace(image, threshold=min(round(margin * sum_unit(image)), MARGIN.max))
-    if not judged:
-        return image, score(image, hold_out)
     verdicts = np.where(margins < margin, Verdict.UNCERTAIN, Verdict.IDENTIFIED)
     return image, measure(classes, verdicts, truth)
 

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import starmap
 
 import numpy as np
 
 from ni1000.golden.defaults import default_neurons
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.heads import learning
+from ni1000.golden.layers import stack
+from ni1000.golden.layers.dense import to_lanes
 from ni1000.golden.layers.distance import city_block
+from ni1000.golden.train.deep.course import Course
 from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.fitting import fit_front_ends
 from ni1000.golden.train.heads import FLAG, Fitted, Limits, Options, score
@@ -17,6 +21,7 @@ from ni1000.golden.train.heads.reach import best_reach, room
 from ni1000.golden.train.progress import Progress
 from ni1000.spec.errors import InputError
 from ni1000.spec.families.prototypes import PrototypeImage
+from ni1000.spec.formats import Integers
 from ni1000.spec.kinds import Kind
 from ni1000.spec.shape import MAX_NEIGHBOURS, MAX_NEURONS, Shape
 
@@ -44,36 +49,77 @@ def limits(kind: Kind, width: int, bits: int) -> Limits:
 
 
 def shape(examples: Examples, options: Options) -> Shape:
-    inputs, classes = examples.width, len(examples.class_names)
-    neurons = options.own.get("neurons") or max(default_neurons(inputs), classes)
+    classes, layers = len(examples.class_names), options.layers
+    if options.distances == 1 and not layers:
+        raise InputError("distances is for an MLP or for layers: a prototype has only one distance")
+    if layers and classes == 1:
+        raise InputError("every sample is of one class, but layers need two to learn from")
+    inputs = layers[-1].output.size if layers else examples.width
+    blank = Shape(options.bits, inputs, 0, classes, options.kind, 1, layers, options.distances)
+    neurons = options.own.get("neurons") or max(default_neurons(blank), classes)
     if neurons < classes:
         raise InputError(f"neurons is {neurons}, but each of {classes} classes needs one")
     if (neighbours := options.own.get("neighbours", 1)) > neurons:
         raise InputError(f"neighbours is {neighbours}, but there are only {neurons} neurons")
     if options.own.get("store_all"):
         learning.check_can_store_all(options.kind, options.own.get("max_radius"))
-    return Shape(options.bits, inputs, neurons, classes, options.kind, neighbours)
+    return replace(blank, neurons=neurons, neighbours=neighbours)
 
 
 def fit(examples: Examples, shape: Shape, options: Options, step: Progress) -> Fitted:
     """Fit the front end, score a trial model on the hold-out, and then learn the hold-out too."""
     rng = np.random.default_rng(options.seed)
     (held,) = examples.hold_outs(rng)
+    if shape.layers:
+        return _fit_on_layers(examples, held, shape, options, rng, step)
     (front_end,) = fit_front_ends(examples, held, shape, rng, learns=True)
+    # A radius from the user is in the inputs' units, so those must not change.
+    zooms = ZOOMS if shape.kind is Kind.PRCE and "max_radius" not in options.own else ZOOMS[:1]
+    front_ends = (zoomed(front_end, zoom) for zoom in zooms)
+    encoded = ((each, each.quantise(examples.values, shape.bits)) for each in front_ends)
+    return _fit_head(examples, held, encoded, shape, options, rng, step)
 
-    def attempt(front_end: FrontEnd) -> Trial:
-        vectors = Vectors(front_end.quantise(examples.values, shape.bits), examples.truth)
+
+def _fit_on_layers(
+    examples: Examples,
+    held: Mask,
+    shape: Shape,
+    options: Options,
+    rng: np.random.Generator,
+    step: Progress,
+) -> Fitted:
+    """Train the layers under an output layer, and then put prototypes in its place."""
+    course = Course.of(examples, held, shape, options.seed, step)
+    augmentation = course.choose_augmentation(held) if options.augment else None
+    net = course.train(~held, augmentation)
+    features = to_lanes(stack.activations(net, course.batches.plain.x), shape.bits)
+    encoded, head = [(course.batches.front_end, features)], replace(shape, layers=(), distances=2)
+    found = _fit_head(examples, held, encoded, head, options, rng, step)
+    image = replace(found.image, layers=net.layers, distances=net.distances)
+    choices = {"augmentation": str(augmentation or "none") if course.has_images else None}
+    return replace(found, image=image, choices=found.choices | choices)
+
+
+def _fit_head(
+    examples: Examples,
+    held: Mask,
+    encoded: Iterable[tuple[FrontEnd, Integers]],
+    shape: Shape,
+    options: Options,
+    rng: np.random.Generator,
+    step: Progress,
+) -> Fitted:
+    """``encoded`` has each front end to try, and what the prototypes then meet for each sample."""
+
+    def attempt(front_end: FrontEnd, x: Integers) -> Trial:
+        vectors = Vectors(x, examples.truth)
         given = vectors[: examples.given]
         radius = options.own.get("max_radius") or typical_radius(shape, given, rng)
         image = fit_prototypes(shape, radius, vectors[~held], rng, step)
         return Trial(front_end, vectors, image, radius)
 
-    if shape.kind is Kind.PRCE:
-        # A radius from the user is in the inputs' units, so those must not change.
-        zooms = ZOOMS[:1] if "max_radius" in options.own else ZOOMS
-        trial = choose_reach((attempt(zoomed(front_end, zoom)) for zoom in zooms), held)
-    else:
-        trial = attempt(front_end)
+    trials = starmap(attempt, encoded)
+    trial = choose_reach(trials, held) if shape.kind is Kind.PRCE else next(trials)
     image, given = trial.image, trial.vectors[: examples.given]
     if held[: examples.given].any():
         image = fit_prototypes(shape, image.max_radius, given, rng, step)

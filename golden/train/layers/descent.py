@@ -72,17 +72,32 @@ class Draw(IntEnum):
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(self, number)))
 
 
-class Descent:
+class Adam:
+    """Parameters, each array with its own learning rate, and the optimiser's state."""
+
+    def __init__(self, parameters: Parameters, rates: dict[str, float]) -> None:
+        self.parameters, self.rates = parameters, rates
+        self._moments = {n: np.zeros((2, v.size), v.dtype) for n, v in parameters.items()}
+        self._steps = 0
+
+    def step(self, gradients: Parameters, share: float) -> None:
+        """Move the parameters in place, at this ``share`` of the first learning rates."""
+        self._steps += 1
+        boost = (1 - SQUARE_DECAY**self._steps) ** 0.5 / (1 - MEAN_DECAY**self._steps)
+        for name, gradient in gradients.items():
+            values, rate = self.parameters[name].reshape(-1, copy=False), self.rates[name] * share
+            _adam(values, gradient.ravel(), self._moments[name], boost * rate)
+
+
+class Descent(Adam):
     """A network's parameters, as they move from a random start to a lower loss."""
 
     def __init__(self, network: Network, loss: LossFunction, rng: np.random.Generator) -> None:
         self.network, self.loss, self._rng = network, loss, rng
-        self.parameters = network.initialise(rng)
-        self.rates = dict.fromkeys(self.parameters, RATE * network.pace)
+        parameters = network.initialise(rng)
+        super().__init__(parameters, dict.fromkeys(parameters, RATE * network.pace))
         self.rates["direction"] *= DIRECTION_SHARE
         self.rates["output_weights"] *= min(1, math.sqrt(10 / network.shape.neurons))
-        self._moments = {n: np.zeros((2, v.size), v.dtype) for n, v in self.parameters.items()}
-        self._steps = 0
 
     def gradients(self, training: Vectors, spread: Floats | float = 1.0) -> Iterator[Parameters]:
         """The gradients on noisy batches, without end. ``spread`` scales each input's noise."""
@@ -97,14 +112,6 @@ class Descent:
                 noise = strip[rng.integers(NOISE_OFFSETS) :][: x.size].reshape(x.shape)
                 sums, backward = network.forward(self.parameters, network.limit(x + noise * spread))
                 yield backward(self.loss.slopes(sums, truth))
-
-    def step(self, gradients: Parameters, share: float) -> None:
-        """Move the parameters in place, at this ``share`` of the first learning rates."""
-        self._steps += 1
-        boost = (1 - SQUARE_DECAY**self._steps) ** 0.5 / (1 - MEAN_DECAY**self._steps)
-        for name, gradient in gradients.items():
-            values, rate = self.parameters[name].reshape(-1, copy=False), self.rates[name] * share
-            _adam(values, gradient.ravel(), self._moments[name], boost * rate)
 
 
 @compiled

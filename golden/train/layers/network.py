@@ -2,14 +2,19 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ni1000.golden.float_mlp import FloatMlp
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.train.front_end.fitting import CLIP_SIGMAS
-from ni1000.golden.train.layers.product import CityBlockProduct, Product, square_scale
+from ni1000.golden.train.layers.product import (
+    CityBlockProduct,
+    OneDistanceProduct,
+    Product,
+    square_scale,
+)
 from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.spec.shape import Shape
 
@@ -79,13 +84,16 @@ class Network:
         """The net of Eq. 9 that the parameters stand for."""
         (weights, _), inputs = self.weights(parameters["direction"]), self.shape.inputs
         output_weights = parameters["output_weights"].astype(np.float64)
-        unit_gain = square_scale(inputs) / (self.sigma * self.weight_norm(inputs))
+        unit_gain = square_scale(inputs, self.shape.distances) / (
+            self.sigma * self.weight_norm(inputs)
+        )
         return FloatMlp(
             weights=weights.astype(np.int8 if self.rounded else np.float64),
             gain=parameters["length"].astype(np.float64) * unit_gain,
             bias=parameters["bias"].astype(np.float64),
             output_weights=output_weights,
             output_bias=parameters["output_bias"] - 0.5 * output_weights.sum(axis=1),
+            distances=self.shape.distances,
         )
 
     def weights(self, direction: Floats) -> tuple[Floats, Floats]:
@@ -142,4 +150,14 @@ def city_block_network(shape: Shape) -> Network:
     """The network that ``train`` uses."""
     exact = EXACT_SHARE if shape.neurons <= MOST_EXACT_NEURONS else 0.0
     corner = CORNER_SIGMAS * largest_value(shape.bits) / CLIP_SIGMAS
-    return Network(shape, CityBlockProduct(exact, corner))
+    product = CityBlockProduct if shape.distances == 2 else OneDistanceProduct
+    return Network(shape, product(exact, corner))
+
+
+def levelled(net: FloatMlp, sums: Floats) -> FloatMlp:
+    """The net with a constant added to every sum, which leaves cross-entropy as it is.
+
+    For a sample with typical ``sums``, only the best class then scores over one half.
+    """
+    level = np.median(np.sort(sums, axis=1)[:, -2:].mean(axis=1))
+    return replace(net, output_bias=net.output_bias - level)

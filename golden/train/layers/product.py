@@ -41,9 +41,28 @@ class CityBlockProduct:
         return scale * (plus - minus) * (plus + minus), backward
 
 
-def square_scale(inputs: int) -> float:
-    """The factor that brings ``plus**2 - minus**2`` to the scale of the dot product."""
-    return 1 / (4 * inputs * SLOPE)
+@dataclass(frozen=True)
+class OneDistanceProduct(CityBlockProduct):
+    """Footnote 5's ``|w|**2 + |x|**2 - |w - x|**2``, on the same scale and with the same blend."""
+
+    def __call__(self, x: Floats, w: Floats) -> tuple[Floats, Backward]:
+        minus, scale = distances(x, w)[0], square_scale(x.shape[1], 1)
+        own, length = np.abs(w).sum(axis=1), np.abs(x).sum(axis=1, keepdims=True)
+
+        def backward(at: Floats) -> Floats:
+            slopes = ((1 - self.exact) * at).T @ x
+            if self.exact:
+                at = 2 * scale * self.exact * at
+                slopes += distance_slopes(x, w, -at * minus, 0 * at, self.corner)
+                slopes += (at.sum(axis=0) * own)[:, None] * np.clip(w / self.corner, -1, 1)
+            return slopes
+
+        return scale * (own**2 + (length - minus) * (length + minus)), backward
+
+
+def square_scale(inputs: int, distances: int = 2) -> float:
+    """The factor that brings the integer model's ``product`` to the scale of the dot product."""
+    return 1 / (2 * distances * inputs * SLOPE)
 
 
 @compiled

@@ -17,13 +17,14 @@ from ni1000.golden.metrics import clipped_shares, measure, recalls, true_classes
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.golden.threshold import choose_threshold
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, explain_misfit
+from ni1000.spec.presets import PRESETS, default_preset, explain_misfit
 from ni1000.spec.serial import DEFAULT_BAUD
 from ni1000.support.files import write_atomically
 
 log = logging.getLogger(__name__)
 
 MOST_CLIPPED = 3
+COMMON_OPTIONS = ("kind", "layers", "distances", "features", "augment", "bits", "seed")
 
 
 def run_train(arguments: Namespace) -> Exit:
@@ -33,7 +34,7 @@ def run_train(arguments: Namespace) -> Exit:
     options = {
         name: value
         for name, value in vars(arguments).items()
-        if name in ("kind", "features", "augment", "bits", "seed") or kinds_taking(name)
+        if name in COMMON_OPTIONS or kinds_taking(name)
     }
     data, validation = read(arguments.data, arguments, None, True, "train"), None
     if arguments.validation:
@@ -42,8 +43,10 @@ def run_train(arguments: Namespace) -> Exit:
     hold_out = fitted.hold_out
     save_model(model, arguments.output)
     shape = model.image.shape
-    if reason := explain_misfit(PRESETS[DEFAULT_PRESET], shape):
-        log.warning("Note: this does not fit the default core, '%s': %s", DEFAULT_PRESET, reason)
+    preset = default_preset(shape)
+    # The trainer says this of layers before it starts.
+    if not shape.layers and (reason := explain_misfit(PRESETS[preset], shape)):
+        log.warning("Note: this does not fit the default core, '%s': %s", preset, reason)
     results = {
         "model": str(arguments.output),
         "kind": model.kind,
@@ -51,7 +54,12 @@ def run_train(arguments: Namespace) -> Exit:
         "label_column": data.columns.label or None,
         "left_out": tuple(filter(None, data.columns.left_out.values())),
         "feature_count": model.front_end.width,
-        **{size: getattr(shape, size) for size in ("bits", "inputs", "neurons", "classes")},
+        "bits": shape.bits,
+        "inputs": shape.width,
+        "layers": model.layers or None,
+        "distances": shape.distances if shape.structure else None,
+        "neurons": shape.neurons if shape.has_neurons else None,
+        "classes": shape.classes,
         "ensemble": None,  # the trainer's choices fill in the keys that are None here
         "augmentation": None,
         "threshold": model.threshold,

@@ -1,0 +1,53 @@
+"""Samples as the first layer takes them, made a batch at a time so that every warp is new."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ni1000.golden.front_end.encoding import FrontEnd, feature_blocks
+from ni1000.golden.front_end.features import extract, resized_shape
+from ni1000.golden.train.examples import Examples, Vectors
+from ni1000.golden.train.front_end.augment import Augmentation
+from ni1000.spec.formats import Integers
+
+BATCH = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Batches:
+    front_end: FrontEnd
+    bits: int
+    plain: Vectors  # every sample, with no augmentation
+    images: NDArray[Any]  # what is warped: the samples, after any resize
+    features: str  # what is still to be extracted from those
+
+    @classmethod
+    def of(cls, examples: Examples, front_end: FrontEnd, bits: int) -> "Batches":
+        images, features = examples.samples, examples.features
+        if features not in ("raw", "gradient"):
+            small = [block.astype(np.float32) for block in feature_blocks(features, images)]
+            shape = resized_shape(features, images.shape[1:])
+            images, features = np.concatenate(small).reshape(-1, *shape), "raw"
+        blocks = feature_blocks(examples.features, examples.samples)
+        x = np.concatenate([front_end.quantise(block, bits) for block in blocks])
+        return cls(front_end, bits, Vectors(x, examples.truth), images, features)
+
+    def take(self, rows: Integers, augmentation: Augmentation, rng: np.random.Generator) -> Vectors:
+        if augmentation == Augmentation():
+            return self.plain[rows]
+        warped = np.concatenate(list(augmentation.apply(self.images[rows], rng)))
+        x = self.front_end.quantise(extract(self.features, warped), self.bits)
+        return Vectors(x, self.plain.truth[rows])
+
+
+def shuffled(rows: Integers, rng: np.random.Generator) -> Iterator[Integers]:
+    """Whole batches of the rows without end, an epoch after another."""
+    waiting = rows[:0]
+    while True:
+        while len(waiting) < BATCH:
+            waiting = np.concatenate([waiting, rng.permutation(rows)])
+        yield waiting[:BATCH]
+        waiting = waiting[BATCH:]

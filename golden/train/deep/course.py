@@ -1,0 +1,141 @@
+"""The descent that trains a stack of layers, and the trials that choose its augmentation."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from ni1000.golden.kinds import answer_stages
+from ni1000.golden.quantise import quantise, sum_unit
+from ni1000.golden.train.deep.batches import BATCH, Batches, shuffled
+from ni1000.golden.train.deep.stack import Stack
+from ni1000.golden.train.examples import Examples, Mask
+from ni1000.golden.train.front_end.augment import Augmentation
+from ni1000.golden.train.front_end.fitting import CLIP_SIGMAS, fit_channels, fit_front_ends
+from ni1000.golden.train.layers.descent import CROSS_ENTROPY, Adam, Draw
+from ni1000.golden.train.layers.network import levelled
+from ni1000.golden.train.layers.trials import MIRROR_GAIN, TABLE_NOISE
+from ni1000.golden.train.progress import Progress
+from ni1000.spec.families.mlp import MlpImage
+from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.shape import Shape
+
+RATES = {"direction": 0.15, "gain": 0.005, "bias": 0.005, "output_weights": 0.005}
+RATES["output_bias"] = RATES["output_weights"]
+WARM_UP = 0.05  # the rates rise over this share of the steps, and then fall in a straight line
+PLAIN_END = 0.1  # this last share of the steps has no warps, which blur an image a little
+SMOOTHING = 0.05  # the share of each label that is spread over all the classes
+
+EPOCHS = 40
+FEW_STEPS = 1500  # a small data set gets this many, if that is within MOST_EPOCHS
+MOST_EPOCHS = 150
+LEAST_STEPS = 200
+# The time of a step is about its `work`. The net for 28 x 28 images gets 18,000 steps.
+MOST_WORK = 2.0e12
+PRODUCT_WORK = 50  # for each product, beside one for each of its inputs
+SAMPLE_WORK = 100_000
+REPORT_STEPS = 50
+MOMENT_BATCHES = 64
+
+LEAST_SIDE = 6  # of an image that may be warped
+TRIAL_SAMPLES = 1000
+TRIAL_STEPS = 300
+WARP_FAVOUR = 0.9  # weaker warps must cut the loss to this share, as warps pay off late
+STRENGTHS = (1.5, 0.75, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """All that the descents for one model share."""
+
+    shape: Shape
+    batches: Batches
+    noise: float  # added to the inputs, in steps of the lanes
+    seed: int
+    step: Progress
+
+    @classmethod
+    def of(
+        cls, examples: Examples, held: Mask, shape: Shape, seed: int, step: Progress
+    ) -> "Course":
+        source, rng = shape.layers[0].source, np.random.default_rng(seed)
+        if source.positions > 1:
+            front_end, noise = fit_channels(examples, held, source, shape.bits), 0.0
+        else:
+            plain = Shape(shape.bits, source.size, 1, max(shape.classes, 2))
+            front_end = fit_front_ends(examples, held, plain, rng)[0]
+            noise = TABLE_NOISE * largest_value(shape.bits) / CLIP_SIGMAS
+        return cls(shape, Batches.of(examples, front_end, shape.bits), noise, seed, step)
+
+    @property
+    def has_images(self) -> bool:
+        source = self.shape.layers[0].source
+        return min(source.height, source.width) >= LEAST_SIDE or self.batches.features == "gradient"
+
+    def train(self, learned: Mask, augmentation: Augmentation | None) -> MlpImage:
+        rows = np.flatnonzero(learned)
+        return self.descend(rows, augmentation or Augmentation(), self.steps(len(rows)), "layers")
+
+    def steps(self, samples: int) -> int:
+        """Enough for a small data set, and a bounded time for a large one or a large net."""
+        work = sum(each.grid.size * (each.inputs + PRODUCT_WORK) for each in self.shape.layers)
+        few = min(FEW_STEPS, MOST_EPOCHS * samples / BATCH)
+        most = MOST_WORK / (work + SAMPLE_WORK) / BATCH
+        return math.ceil(max(min(max(EPOCHS * samples / BATCH, few), most), LEAST_STEPS))
+
+    def descend(
+        self, rows: Integers, augmentation: Augmentation, steps: int, task: str
+    ) -> MlpImage:
+        """Train on these samples. The net comes in integers, and rejects nothing."""
+        stack, rng = Stack.of(self.shape), Draw.MEMBER.rng(self.seed)
+        parameters = stack.initialise(rng)
+        adam = Adam(parameters, {name: RATES[name.split()[0]] for name in parameters})
+        order, right = shuffled(rows, rng), []
+        for number, chosen in enumerate(islice(order, steps), start=1):
+            done = number / (steps + 1)
+            if done > 1 - PLAIN_END:
+                augmentation = replace(augmentation, strength=0.0)
+            batch = self.batches.take(chosen, augmentation, rng)
+            sums, _, backward = stack.forward(parameters, self._noisy(batch.x, rng), rng)
+            slopes = CROSS_ENTROPY.slopes(sums, batch.truth) - SMOOTHING / sums.size
+            slopes[np.arange(BATCH), batch.truth] += SMOOTHING / BATCH
+            adam.step(backward(slopes), min(done / WARM_UP, 1 - done))
+            stack.constrain(parameters)
+            right.append(np.mean(sums.argmax(axis=1) == batch.truth))
+            if number % REPORT_STEPS == 0:
+                self.step(f"{task}, {done:.0%}, training accuracy {np.mean(right):.2%}")
+                right.clear()
+        count = min(MOMENT_BATCHES, math.ceil(len(rows) / BATCH))
+        typical = (self.batches.plain.x[chosen] for chosen in islice(order, count))
+        layers, head = stack.realise(parameters, typical)
+        sums = stack.forward(parameters, self.batches.plain.x[next(order)])[0]
+        return quantise(levelled(head, sums), self.shape.bits, layers)
+
+    def choose_augmentation(self, held: Mask) -> Augmentation:
+        """For images: the strongest warps that do no harm, and mirroring if it clearly helps."""
+        if not (self.has_images and held.any()):
+            return Augmentation()
+        rng = Draw.TRIAL.rng(self.seed)
+        rows, judged = (rng.permutation(np.flatnonzero(m))[:TRIAL_SAMPLES] for m in (~held, held))
+        steps, hold_out = min(TRIAL_STEPS, self.steps(len(rows))), self.batches.plain[judged]
+
+        def attempt(candidate: Augmentation) -> float:
+            image = self.descend(rows, candidate, steps, f"trying augmentation: {candidate}")
+            sums = answer_stages(image, hold_out.x)["sums"] / sum_unit(image)
+            return CROSS_ENTROPY.value(sums, hold_out.truth)
+
+        best, *weaker = map(Augmentation, STRENGTHS)
+        least = attempt(best)
+        for candidate in weaker:
+            if (loss := attempt(candidate)) >= WARP_FAVOUR * least:
+                break
+            best, least = candidate, loss
+        mirrored = replace(best, mirror=True)
+        return mirrored if attempt(mirrored) < MIRROR_GAIN * least else best
+
+    def _noisy(self, x: Integers, rng: np.random.Generator) -> Integers:
+        if not self.noise:
+            return x
+        limit = largest_value(self.shape.bits)
+        return np.rint(rng.normal(x, self.noise)).clip(-limit, limit).astype(np.int8)

@@ -1,0 +1,132 @@
+"""What ``--layers`` means for these samples: an image, a signal or a table, and each layer."""
+
+import logging
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ni1000.golden.defaults import DEFAULT_INPUTS
+from ni1000.golden.front_end.coding import Coding
+from ni1000.golden.front_end.features import resized_shape
+from ni1000.golden.front_end.samples import is_row
+from ni1000.golden.notes import note
+from ni1000.golden.train.deep import auto
+from ni1000.golden.train.deep.grammar import first_kernel, items_of, parse
+from ni1000.golden.train.examples import Examples
+from ni1000.spec.arguments import refusal
+from ni1000.spec.errors import InputError
+from ni1000.spec.kinds import Kind
+from ni1000.spec.layer_shape import MAX_ACTIVATIONS, LayerShape
+from ni1000.spec.presets import LAYERS_PRESET, explain_misfit
+from ni1000.spec.shape import Shape
+from ni1000.spec.volume import Volume
+
+log = logging.getLogger(__name__)
+
+LEAST_SIDE = 8
+PICTURE_RATIO = 1.5  # under a kernel of one number, an image's sides differ by at most this factor
+SIGNAL_RATIO = 2.5  # with no kernel to go by, a signal is this many times as long as it is wide
+MOST_CHANNELS = 64
+LEAST_STEPS = 64  # of a row that `auto` may take as a signal
+JUDGED_ROWS = 1000
+
+
+def plan(examples: Examples, spec: Any, kind: Kind) -> tuple[Examples, tuple[LayerShape, ...]]:
+    """The layers, and the examples with any resize that ``auto`` needs."""
+    if not isinstance(spec, str):
+        raise refusal("layers", spec, "text: 'auto', or a list such as 'conv16:5x5,pool2,dense64'")
+    if items_of(spec) != ["auto"]:
+        source = _source(examples, first_kernel(spec))
+        if source.size > MAX_ACTIVATIONS:
+            advice = "give --layers auto, or a smaller size in --features"
+            raise refusal(
+                "the number of inputs", source.size, f"{MAX_ACTIVATIONS} or less: {advice}"
+            )
+        return examples, parse(spec, source)
+    source = _source(examples, int(_is_like_a_signal(examples)) if examples.is_table else 0)
+    if examples.features == "raw" and (small := auto.shrunk(source)) != source:
+        examples, source = _resized(examples, small), small
+    return examples, auto.choose(source, len(examples.class_names), kind)
+
+
+def announce(examples: Examples, shape: Shape) -> None:
+    """Say how a sample was taken, as its shape alone may allow two readings.
+
+    Training takes minutes, so this is also the time to say that the net is too large.
+    """
+    source, first = shape.layers[0].source, shape.layers[0]
+    channels = f"{source.channels} channel" + "s" * (source.channels > 1)
+    taken = f"an image of {source.height} x {source.width} with {channels}"
+    if source.positions == 1:
+        taken = f"a vector of {source.size} inputs"
+    elif source.height == 1:
+        taken = f"a signal of {source.width} steps with {channels}"
+        if source.channels >= LEAST_SIDE and not first.is_dense:
+            taken += " (for an image, give a kernel such as 5x5)"
+    resized = ", after a resize" * (examples.features not in ("raw", "gradient"))
+    log.info("Each sample is taken as %s%s", taken, resized)
+    log.info("The layers are %s", ",".join(map(str, shape.layers)))
+    if reason := explain_misfit(auto.DEEP, shape):
+        note(f"this does not fit the default core, '{LAYERS_PRESET}': {reason}")
+
+
+def _source(examples: Examples, kernel: int) -> Volume:
+    """``kernel`` is how many numbers the first layer's kernel has, or 0 if none was given."""
+    if examples.features == "gradient" or examples.is_table:
+        if not kernel:
+            least = DEFAULT_INPUTS * examples.is_table
+            return Volume(1, 1, max(examples.width, least))
+        if not examples.is_table or examples.coding.categories:
+            what = "columns of text" if examples.is_table else "gradient features"
+            raise InputError(
+                f"layers: item 1 is a convolution, but {what} lie on no grid: begin with dense"
+            )
+        return Volume(1, examples.width, 1)
+    shape = examples.sample_shape
+    if examples.features != "raw":
+        shape = resized_shape(examples.features, shape)
+    shape = shape if len(shape) <= 3 else tuple(size for size in shape if size > 1)
+    if len(shape) > 3:
+        raise InputError(
+            f"each sample has shape {shape}, but layers take at most height x width x channels"
+        )
+    if len(shape) == 3:
+        return Volume(*shape)
+    long, wide = shape
+    if kernel == 1:
+        is_signal = min(shape) < LEAST_SIDE or max(shape) > PICTURE_RATIO * min(shape)
+    else:
+        is_signal = not kernel and long >= SIGNAL_RATIO * wide and wide <= MOST_CHANNELS
+    return Volume(1, long, wide) if is_signal else Volume(long, wide, 1)
+
+
+def _is_like_a_signal(examples: Examples) -> bool:
+    """Whether a table's rows are stretches of a signal, or are too long for a dense layer.
+
+    A signal's columns are alike in their spread, and are correlated with their near neighbours.
+    """
+    if examples.coding.categories or examples.width < LEAST_STEPS:
+        return False
+    if examples.width > auto.DEEP.inputs or examples.sample_shape[-1] == 1:
+        return True
+    rows = examples.samples[:: 1 + examples.given // JUDGED_ROWS].reshape(-1, examples.width)
+    low, high = np.quantile(spread := rows.std(axis=0), [0.1, 0.9])
+    if not high < 3 * low:
+        return False
+    unit = (rows - rows.mean(axis=0)) / np.maximum(spread, low)
+    by_lag = [np.mean(unit[:, lag:] * unit[:, :-lag]) for lag in range(1, LEAST_STEPS // 2)]
+    # Columns that are all correlated alike have no order.
+    return bool(np.ptp(by_lag) > 0.3)
+
+
+def _resized(examples: Examples, small: Volume) -> Examples:
+    if len(examples.sample_shape) == 3 and not examples.is_table:
+        return replace(examples, features=f"{small.height}x{small.width}")
+    size = (small.width, small.channels) if small.height == 1 else (small.height, small.width)
+    if is_row(examples.sample_shape):
+        shape = math.prod(examples.sample_shape), 1
+        samples = examples.samples.reshape(-1, *shape)
+        examples = replace(examples, samples=samples, sample_shape=shape, coding=Coding())
+    return replace(examples, features=f"{size[0]}x{size[1]}")
