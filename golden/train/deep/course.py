@@ -21,8 +21,7 @@ from ni1000.spec.families.mlp import MlpImage
 from ni1000.spec.formats import Integers, largest_value
 from ni1000.spec.shape import Shape
 
-RATES = {"direction": 0.15, "gain": 0.005, "bias": 0.005, "output_weights": 0.005}
-RATES["output_bias"] = RATES["output_weights"]
+RATES = {"direction": 0.15, "gain": 0.01, "bias": 0.01, "output_weights": 0.01, "output_bias": 0.01}
 WARM_UP = 0.05  # the rates rise over this share of the steps, and then fall in a straight line
 PLAIN_END = 0.1  # this last share of the steps has no warps, which blur an image a little
 SMOOTHING = 0.05  # the share of each label that is spread over all the classes

@@ -46,7 +46,8 @@ class Stack:
     ) -> tuple[Floats, list[Moments], Callable[[Floats], Parameters]]:
         """A batch's sums, each layer's moments, and the backward pass. ``rng`` is for dropout."""
         weights = parameters["output_weights"]
-        values, moments, passes = np.ascontiguousarray(x.T, weights.dtype), [], []
+        values: Floats = np.ascontiguousarray(x.T, weights.dtype)
+        moments, passes = [], []
         step = SIGMOID_OUTPUT.one >> self.layers[0].bits
         for number, layer in enumerate(self.layers):
             values = self.to_lanes(values / step) if number else values
