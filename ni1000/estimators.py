@@ -36,9 +36,10 @@ from ni1000.golden.stages import Stages
 from ni1000.golden.train import train
 from ni1000.spec.arguments import refusal
 from ni1000.spec.errors import InputError
+from ni1000.spec.footprint import Footprint
 from ni1000.spec.formats import DEFAULT_BITS, Floats
 from ni1000.spec.kinds import Kind
-from ni1000.spec.presets import DEFAULT_PRESET, PRESETS
+from ni1000.spec.presets import PRESETS, default_preset
 
 __all__ = ["CityBlockClassifier", "KNNClassifier", "PRCEClassifier", "RCEClassifier"]
 
@@ -75,6 +76,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         with _checking_input():
             self.classes_, truth = np.unique(labels, return_inverse=True)
         options = self.get_params()
+        if options["layers"] is not None:
+            options = {name: v for name, v in options.items() if not _is_default_size(name, v)}
         seed = options.pop("random_state")
         if seed is None or seed is np.random or isinstance(seed, np.random.RandomState):
             seed = check_random_state(seed).randint(2**31)
@@ -138,6 +141,12 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return samples, labels
 
 
+def _is_default_size(name: str, value: Any) -> bool:
+    """Whether a parameter that has no meaning with layers has been left as it was."""
+    defaults = {"hidden": DEFAULT_HIDDEN, "ensemble": 1}
+    return isinstance(value, int) and defaults.get(name) == value
+
+
 def _names(classes: NDArray[Any]) -> tuple[str, ...]:
     names, places = index_labels(classes, len(classes))
     return tuple(names[place] for place in places)
@@ -167,12 +176,16 @@ class CityBlockClassifier(_Classifier):
         hidden: int = DEFAULT_HIDDEN,
         ensemble: int = 1,
         inputs: int | None = None,
+        layers: str | None = None,
+        distances: int = 2,
         bits: int = DEFAULT_BITS,
         random_state: Seed = 0,
     ) -> None:
         self.hidden = hidden
         self.ensemble = ensemble
         self.inputs = inputs
+        self.layers = layers
+        self.distances = distances
         self.bits = bits
         self.random_state = random_state
 
@@ -204,7 +217,8 @@ class _PrototypeClassifier(_Classifier):
         model, image = self.model_, prototypes_of(self.model_.image)
         if image.kind is Kind.KNN:
             model = replace(model, image=storing_all(image))
-        capacity = self.neurons or PRESETS[DEFAULT_PRESET].most_neurons(model.inputs)
+        # This is Config.capacity_for, but also for a model that is too wide for the preset.
+        capacity = self.neurons or Footprint(PRESETS[default_preset(image.shape)], image.shape).room
         model, lessons = model.learn(samples, labels, capacity=capacity)
         if lessons.full.any():
             note(
@@ -226,11 +240,15 @@ class _RadiusClassifier(_PrototypeClassifier):
         *,
         neurons: int | None = None,
         max_radius: int | None = None,
+        layers: str | None = None,
+        distances: int = 2,
         bits: int = DEFAULT_BITS,
         random_state: Seed = 0,
     ) -> None:
         self.neurons = neurons
         self.max_radius = max_radius
+        self.layers = layers
+        self.distances = distances
         self.bits = bits
         self.random_state = random_state
 
@@ -257,10 +275,14 @@ class KNNClassifier(_PrototypeClassifier):
         *,
         neurons: int | None = None,
         neighbours: int = 1,
+        layers: str | None = None,
+        distances: int = 2,
         bits: int = DEFAULT_BITS,
         random_state: Seed = 0,
     ) -> None:
         self.neurons = neurons
         self.neighbours = neighbours
+        self.layers = layers
+        self.distances = distances
         self.bits = bits
         self.random_state = random_state

@@ -12,8 +12,11 @@ from ni1000.golden.front_end.features import extract, resized_shape
 from ni1000.golden.train.examples import Examples, Vectors
 from ni1000.golden.train.front_end.augment import Augmentation
 from ni1000.spec.formats import Integers
+from ni1000.spec.volume import Volume
 
 BATCH = 64
+FLIPS = 4  # none, top to bottom, left to right, and both
+DECOY_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,19 @@ class Batches:
         warped = np.concatenate(list(augmentation.apply(self.images[rows], rng)))
         x = self.front_end.quantise(extract(self.features, warped), self.bits)
         return Vectors(x, self.plain.truth[rows])
+
+
+def with_decoys(batch: Vectors, source: Volume, classes: int, rng: np.random.Generator) -> Vectors:
+    """The batch with some images flipped, each way of flipping a class counting as another class.
+
+    Layers that must tell more shapes apart give features that serve classes they have never seen.
+    """
+    flips = rng.integers(1, FLIPS, len(batch)) * (rng.random(len(batch)) < DECOY_SHARE)
+    images = batch.x.reshape(len(batch), source.height, source.width, -1).copy()
+    for axis in (1, 2):
+        chosen = flips & axis != 0
+        images[chosen] = np.flip(images[chosen], axis)
+    return Vectors(images.reshape(len(batch), -1), batch.truth + classes * flips)
 
 
 def shuffled(rows: Integers, rng: np.random.Generator) -> Iterator[Integers]:

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from ni1000.golden.kinds import answer_stages
 from ni1000.golden.quantise import quantise, sum_unit
-from ni1000.golden.train.deep.batches import BATCH, Batches, shuffled
+from ni1000.golden.train.deep.batches import BATCH, FLIPS, Batches, shuffled, with_decoys
 from ni1000.golden.train.deep.stack import Stack
 from ni1000.golden.train.examples import Examples, Mask
 from ni1000.golden.train.front_end.augment import Augmentation
@@ -73,8 +74,20 @@ class Course:
         return min(source.height, source.width) >= LEAST_SIDE or self.batches.features == "gradient"
 
     def train(self, learned: Mask, augmentation: Augmentation | None) -> MlpImage:
-        rows = np.flatnonzero(learned)
-        return self.descend(rows, augmentation or Augmentation(), self.steps(len(rows)), "layers")
+        """The final descent. ``None`` is for a user who wants no augmentation of any sort."""
+        rows, allowed = np.flatnonzero(learned), augmentation or Augmentation()
+        # Where a mirror keeps an image's class, it cannot also make another.
+        decoys = self._learns and augmentation is not None and not augmentation.mirror
+        decoys = decoys and self.has_images and self.batches.features == "raw"
+        return self.descend(rows, allowed, self.steps(len(rows)), "layers", decoys)
+
+    def choices(self, augmentation: Augmentation | None) -> dict[str, Any]:
+        """For ``ni1000 train`` to report."""
+        return {"augmentation": str(augmentation or Augmentation()) if self.has_images else None}
+
+    @property
+    def _learns(self) -> bool:
+        return self.shape.kind.family.learns
 
     def steps(self, samples: int) -> int:
         """Enough for a small data set, and a bounded time for a large one or a large net."""
@@ -84,21 +97,31 @@ class Course:
         return math.ceil(max(min(max(EPOCHS * samples / BATCH, few), most), LEAST_STEPS))
 
     def descend(
-        self, rows: Integers, augmentation: Augmentation, steps: int, task: str
+        self,
+        rows: Integers,
+        augmentation: Augmentation,
+        steps: int,
+        task: str,
+        decoys: bool = False,
     ) -> MlpImage:
         """Train on these samples. The net comes in integers, and rejects nothing."""
-        stack, rng = Stack.of(self.shape), Draw.MEMBER.rng(self.seed)
+        shape, rng = self.shape, Draw.MEMBER.rng(self.seed)
+        stack = replace(Stack.of(shape), classes=shape.classes * (FLIPS if decoys else 1))
         parameters = stack.initialise(rng)
         adam = Adam(parameters, {name: RATES[name.split()[0]] for name in parameters})
+        # Both of these draw each class to a point, and lose the detail that new classes need.
+        smoothing, dropout = (0.0, None) if self._learns else (SMOOTHING, rng)
         order, right = shuffled(rows, rng), []
         for number, chosen in enumerate(islice(order, steps), start=1):
             done = number / (steps + 1)
             if done > 1 - PLAIN_END:
                 augmentation = replace(augmentation, strength=0.0)
             batch = self.batches.take(chosen, augmentation, rng)
-            sums, _, backward = stack.forward(parameters, self._noisy(batch.x, rng), rng)
-            slopes = CROSS_ENTROPY.slopes(sums, batch.truth) - SMOOTHING / sums.size
-            slopes[np.arange(BATCH), batch.truth] += SMOOTHING / BATCH
+            if decoys:
+                batch = with_decoys(batch, shape.layers[0].source, shape.classes, rng)
+            sums, _, backward = stack.forward(parameters, self._noisy(batch.x, rng), dropout)
+            slopes = CROSS_ENTROPY.slopes(sums, batch.truth) - smoothing / sums.size
+            slopes[np.arange(BATCH), batch.truth] += smoothing / BATCH
             adam.step(backward(slopes), min(done / WARM_UP, 1 - done))
             stack.constrain(parameters)
             right.append(np.mean(sums.argmax(axis=1) == batch.truth))

@@ -96,8 +96,7 @@ def _fit_layers(examples: Examples, shape: Shape, options: Options, step: Progre
     if examples.given == len(held) < FEW_SAMPLES:
         image = course.train(np.ones_like(held), augmentation)
     image, scores = _with_threshold(image, judged)
-    choices = {"augmentation": str(augmentation or "none") if course.has_images else None}
-    return Fitted(course.batches.front_end, image, scores, choices)
+    return Fitted(course.batches.front_end, image, scores, course.choices(augmentation))
 
 
 def choose_hold_outs(examples: Examples, rng: np.random.Generator) -> list[Mask]:

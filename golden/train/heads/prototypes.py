@@ -9,6 +9,7 @@ import numpy as np
 from ni1000.golden.defaults import default_neurons
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.heads import learning
+from ni1000.golden.kinds import prototypes_of
 from ni1000.golden.layers import stack
 from ni1000.golden.layers.dense import to_lanes
 from ni1000.golden.layers.distance import city_block
@@ -17,6 +18,7 @@ from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.fitting import fit_front_ends
 from ni1000.golden.train.heads import FLAG, Fitted, Limits, Options, score
 from ni1000.golden.train.heads.condense import condense
+from ni1000.golden.train.heads.lessons import ready_for_lessons
 from ni1000.golden.train.heads.reach import best_reach, room
 from ni1000.golden.train.progress import Progress
 from ni1000.spec.errors import InputError
@@ -96,8 +98,10 @@ def _fit_on_layers(
     encoded, head = [(course.batches.front_end, features)], replace(shape, layers=(), distances=2)
     found = _fit_head(examples, held, encoded, head, options, rng, step)
     image = replace(found.image, layers=net.layers, distances=net.distances)
-    choices = {"augmentation": str(augmentation or "none") if course.has_images else None}
-    return replace(found, image=image, choices=found.choices | choices)
+    if not options.own.keys() & {"max_radius", "store_all"}:
+        image = ready_for_lessons(prototypes_of(image), features)
+    choices = {"max_radius": prototypes_of(image).max_radius} | course.choices(augmentation)
+    return replace(found, image=image, choices=choices)
 
 
 def _fit_head(
