@@ -14,6 +14,7 @@ from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
 from ni1000.golden.model import Model
 from ni1000.hdl.verilog import to_verilog
+from ni1000.spec.answer_layout import layer_stage
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 # With more stalls than this, a working core could exceed the time-out.
 MAX_STALL = 0.99
+LONG_TRACE = 10_000_000  # activations, which take several minutes
 
 
 def cosimulate(
@@ -58,6 +60,8 @@ def cosimulate(
         raise InputError(f"{core}: {error}") from error
     total = len(x) + (to_learn.work(model) if to_learn else 0)
     log.info("Simulating %d samples", total)
+    if traced and len(x) * sum(each.grid.size for each in model.image.shape.layers) > LONG_TRACE:
+        log.warning("Note: tracing every layer of these is slow; consider --limit or --untraced")
     with tqdm(total=total, unit="sample", leave=False, disable=None) as bar:
         comparison = simulate(
             compiled,
@@ -77,6 +81,8 @@ def cosimulate(
         image = (comparison.learned.model if comparison.learned else model).image
         # Saved as int32, so that a user who computes w - x from the trace gets no overflow.
         sent = {"x": x.astype(np.int32), "w": image.weights.astype(np.int32)}
+        for number, layer in enumerate(image.layers, start=1):
+            sent[layer_stage(number, "w")] = layer.weights.astype(np.int32)
         with write_atomically(trace) as file:
             np.savez(file, allow_pickle=False, **sent, **comparison.rtl)
     return comparison

@@ -16,6 +16,7 @@ from ni1000.golden.kinds import answer_stages, kind_named, mlp_of, prototypes_of
 from ni1000.golden.labels import class_indices, extend_classes
 from ni1000.golden.stages import Stages
 from ni1000.spec.arguments import as_flag, as_integer, refusal
+from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.families.mlp import MlpImage
 from ni1000.spec.formats import DEFAULT_BITS, MARGIN, MAX_BITS, MIN_BITS, Integers
@@ -106,6 +107,12 @@ class Model:
     def threshold(self) -> int | None:
         """The least margin that an MLP accepts."""
         return self.image.threshold if isinstance(self.image, MlpImage) else None
+
+    def capacity(self, config: Config) -> int:
+        """The most prototypes of this model that a core holds, beside any layers."""
+        if not isinstance(config, Config):
+            raise refusal("config", config, "a Config, such as driver.config")
+        return config.capacity_for(prototypes_of(self.image).shape)
 
     def with_threshold(self, threshold: int) -> "Model":
         """The same MLP, rejecting the samples whose margin is below ``threshold``."""

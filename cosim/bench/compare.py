@@ -23,6 +23,7 @@ from ni1000.spec.words import ceil_div, words_for
 BATCH_WORDS = 1 << 15
 # The fewest vectors in a timed batch. Its first half fills the pipeline, and its second is timed.
 TIMED_VECTORS = 16
+TIMED_WITH_LAYERS = 4  # which take one sample at a time, and are slow to simulate
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def compare(
     shape = model.image.shape
     everything = shape.kind.answer.sections if traced else Section(0)
     words = max(words_for(shape.width), shape.kind.answer.length(shape, everything))
-    step = max(TIMED_VECTORS, BATCH_WORDS // words)
+    timed = TIMED_WITH_LAYERS if shape.layers else TIMED_VECTORS
+    step = max(timed, BATCH_WORDS // words)
     kept, latencies = [], []
     intervals: list[int] = []
     for start in range(0, len(x), step):
@@ -70,7 +72,7 @@ def compare(
         samples, golden = range(start, start + len(batch)), reference(model.image, batch)
         passes = [requests.classify(link, shape, batch, everything)] if traced else []
 
-        copies = ceil_div(TIMED_VECTORS, len(batch))
+        copies = ceil_div(timed, len(batch))
         plain = requests.classify(link, shape, np.tile(batch, (copies, 1)), Section(0))
         for copy in range(copies):
             passes.append({name: np.split(values, copies)[copy] for name, values in plain.items()})

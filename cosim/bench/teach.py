@@ -42,7 +42,7 @@ def teach(
     driver: Driver, ports: Ports, model: Model, to_learn: ToLearn, scoreboard: Scoreboard
 ) -> Learned:
     """Check each sample's lesson, and then every field of the model that the core holds."""
-    capacity = driver.config.capacity_for(model.image.shape)
+    capacity = model.capacity(driver.config)
     every = range(len(to_learn.samples))
     batches = [slice(start, start + BATCH) for start in every[::BATCH]]
     committed = refused = cycles = 0

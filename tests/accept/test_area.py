@@ -24,14 +24,16 @@ from tests import models
 pytestmark = pytest.mark.accept
 
 SMALL_BUDGET = {"luts": 17_200, "ffs": 14_000, "brams": 56, "dsps": 18}
+DEEP_BUDGET = {"luts": 18_900, "ffs": 16_000, "brams": 55, "dsps": 17}
 BESIDE_A_CPU_LUTS = 2500
 
 
-def test_small_is_within_its_budget(ni1000, tmp_path):
-    status, out, err = ni1000("build", "-o", tmp_path, "--json")
+@pytest.mark.parametrize(("preset", "budgets"), [("small", SMALL_BUDGET), ("deep", DEEP_BUDGET)])
+def test_a_preset_is_within_its_budget(ni1000, tmp_path, preset, budgets):
+    status, out, err = ni1000("build", "--preset", preset, "-o", tmp_path, "--json")
     assert status == 0, err
     found = json.loads(out)
-    for part, budget in SMALL_BUDGET.items():
+    for part, budget in budgets.items():
         assert 0.9 * budget < found[part] <= budget, part
 
 

@@ -51,6 +51,7 @@ def test_cosim_traces_each_layer_and_prints_its_cycles(ni1000, saved):
     assert status == 0 and "preset deep" not in err
     trace = np.load("t.npz")
     assert trace["layer1_hidden"].shape == (4, 2, 3, 3)
+    assert np.array_equal(trace["layer1_w"], model.image.layers[0].weights)
     for stage, values in kinds.stages(model.image, trace["x"]).items():
         assert stage.endswith("_z") or np.array_equal(trace[stage], values)
     _, first, _ = out.partition("calculated and not measured:\n")[2].splitlines()

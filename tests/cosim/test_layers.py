@@ -151,7 +151,7 @@ def test_learning_on_layers_until_the_memory_is_full(rng, full):
         layers = nets.chain((6, 6, 1), dict(neurons=7, kernel=(3, 3)))
     shape = nets.net_shape(layers, Kind.PRCE, neurons=0)
     image = replace(nets.random_net(rng, shape), max_radius=2)
-    x, capacity = models.random_inputs(rng, shape, 110), LAYERED.capacity_for(shape)
+    x, capacity = models.random_inputs(rng, shape, 110), models.as_model(image).capacity(LAYERED)
     assert full in LAYERED.misfit(replace(shape, neurons=capacity + 1))
     labels = models.random_labels(rng, LAYERED.classes, len(x))
     assert simulate(core(LAYERED, "verilator"), learn_until_full, image, x, labels) == capacity
