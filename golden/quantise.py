@@ -44,12 +44,17 @@ def quantise(net: FloatMlp, bits: int, layers: Sequence[FloatLayer] = ()) -> Mlp
         _headroom(np.abs(output_weights).max(), formats.OUTPUT_WEIGHT, formats.SCORE_SHIFT).item(),
         _headroom(np.abs(output_bias).max(), formats.OUTPUT_BIAS, formats.SCORE_SHIFT).item(),
     )
+    rounded = _round(output_weights * 2.0**score_shift, formats.OUTPUT_WEIGHT)
+    if layers:
+        # Rectified activations stay near the middle, where the rounding would add up to an offset.
+        lost = (output_weights - rounded / 2.0**score_shift).sum(axis=1)
+        output_bias = output_bias + formats.ACTIVATION_MIDDLE * lost
     return MlpImage(
         bits=bits,
         weights=net.weights.astype(np.int8),
         layers=tuple(map(quantise_layer, layers)),
         **_records(gains(net), net.bias),
-        output_weights=_round(output_weights * 2.0**score_shift, formats.OUTPUT_WEIGHT),
+        output_weights=rounded,
         output_bias=_round(output_bias * 2.0**score_shift, formats.OUTPUT_BIAS),
         score_shift=score_shift,
         threshold=0,

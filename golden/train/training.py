@@ -40,6 +40,7 @@ from ni1000.support.text import some
 log = logging.getLogger(__name__)
 
 MAX_SEED = 2**63 - 1
+PLAIN_OPTIONS = ("hidden", "ensemble", "inputs")
 
 
 def train(
@@ -174,6 +175,8 @@ def check_options(
     limits = trainer_of(kind).limits(kind, width, bits)
     own = {name: value for name, value in own.items() if value is not None}
     for name, value in own.items():
+        if layers and name in PLAIN_OPTIONS:
+            raise InputError(f"{name} is for a plain MLP: with layers, the SPEC gives every size")
         if limits.get(name) is FLAG:
             own[name] = as_flag(name, value)
         elif name in limits:

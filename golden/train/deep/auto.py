@@ -39,9 +39,10 @@ def shrunk(source: Volume) -> Volume:
     return Volume(height, min(positions // height, source.width), source.channels)
 
 
-def choose(source: Volume, classes: int, kind: Kind) -> tuple[LayerShape, ...]:
+def choose(source: Volume, classes: int, kind: Kind, has_order: bool) -> tuple[LayerShape, ...]:
     """If none fits, as for a table of thousands of columns with categories, the usual one."""
-    form = _table if source.positions == 1 else _signal if source.height == 1 else _image
+    row = _signal if has_order else _wide_table
+    form = _table if source.positions == 1 else row if source.height == 1 else _image
     nets = [parse(",".join(form(source, share)), source) for share in SHARES]
     return next((net for net in nets if _fits(net, classes, kind)), nets[0])
 
@@ -63,6 +64,13 @@ def _neurons(usual: int, share: float) -> int:
 
 def _table(source: Volume, share: float) -> Iterator[str]:
     yield f"dense{_neurons(128, share)}"
+    yield f"dense{_neurons(64, math.sqrt(share))}"
+
+
+def _wide_table(source: Volume, share: float) -> Iterator[str]:
+    """A neuron cannot take so many columns, so a convolution first condenses each run of them."""
+    run = math.ceil(source.width / MOST_STEPS)
+    yield f"conv{_neurons(8, share)}:{run}/{run}" + ":same" * bool(source.width % run)
     yield f"dense{_neurons(64, math.sqrt(share))}"
 
 

@@ -31,7 +31,7 @@ EPOCHS = 40
 FEW_STEPS = 1500  # a small data set gets this many, if that is within MOST_EPOCHS
 MOST_EPOCHS = 150
 LEAST_STEPS = 200
-# The time of a step is about its `work`. The net for 28 x 28 images gets 18,000 steps.
+# The time of a step is about its `work`. The net for 28 x 28 images gets about 19,000 steps.
 MOST_WORK = 2.0e12
 PRODUCT_WORK = 50  # for each product, beside one for each of its inputs
 SAMPLE_WORK = 100_000
@@ -104,7 +104,10 @@ class Course:
         task: str,
         decoys: bool = False,
     ) -> MlpImage:
-        """Train on these samples. The net comes in integers, and rejects nothing."""
+        """Train on these samples. The net comes in integers, and rejects nothing.
+
+        With ``decoys``, its output layer has further classes, so only its layers are of use.
+        """
         shape, rng = self.shape, Draw.MEMBER.rng(self.seed)
         stack = replace(Stack.of(shape), classes=shape.classes * (FLIPS if decoys else 1))
         parameters = stack.initialise(rng)

@@ -49,9 +49,9 @@ class Moments(NamedTuple):
 def _table(is_sigmoid: bool) -> Floats:
     """For each argument, the activation about its middle, and its slope."""
     values = (sigmoid if is_sigmoid else rectifier)(_ARGUMENTS)
-    one = formats.SIGMOID_OUTPUT.one
+    top = formats.SIGMOID_OUTPUT.max
     straight = (_ARGUMENTS >= _CORNER) * (SIGMOID_INPUT.max > _ARGUMENTS) / _STEP
-    slopes = values * (1 - values / one) / SIGMOID_INPUT.one if is_sigmoid else straight
+    slopes = values * (1 - values / top) / SIGMOID_INPUT.one if is_sigmoid else straight
     return np.array([values - ACTIVATION_MIDDLE, slopes], np.float32)
 
 

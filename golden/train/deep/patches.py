@@ -5,7 +5,7 @@ whatever the kernel's size, so it compiles to vector instructions.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ BLOCK_INPUTS = 3200  # the patches of a block hold about this many values for ea
 Backward = Callable[[Floats, bool], tuple[Floats, Floats]]
 
 
-@cache
+@lru_cache
 def patch_blocks(shape: LayerShape) -> list[Integers]:
     """Where the patches' values are, in blocks of inputs x places in a pool x pools.
 
@@ -45,7 +45,7 @@ def pooled_products(
     """The largest product in each pool, as neurons x (pools x samples), and the backward pass."""
     blocks, samples = patch_blocks(shape), x.shape[1]
     x, w = np.pad(x, ((1, 0), (0, 0))), np.pad(w, ((0, 0), (0, -shape.inputs % TAPS)))
-    integer = np.int16 if shape.inputs * largest_value(bits) < 1 << 15 else np.int32
+    integer = _integer_type(shape, bits)
     small_x, small_w = x.astype(integer), w.astype(integer)
     largest, winners = [], []
     for places in blocks:
@@ -66,6 +66,11 @@ def pooled_products(
         return at_w[:, : shape.inputs], at_x[1:]
 
     return np.hstack(largest), backward
+
+
+def _integer_type(shape: LayerShape, bits: int) -> type:
+    """The narrowest that holds the sum of a patch, as it fills a vector with the most values."""
+    return np.int16 if shape.inputs * largest_value(bits) < 1 << 15 else np.int32
 
 
 @compiled

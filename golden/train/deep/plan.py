@@ -45,10 +45,12 @@ def plan(examples: Examples, spec: Any, kind: Kind) -> tuple[Examples, tuple[Lay
                 "the number of inputs", source.size, f"{MAX_ACTIVATIONS} or less: {advice}"
             )
         return examples, parse(spec, source)
-    source = _source(examples, int(_is_like_a_signal(examples)) if examples.is_table else 0)
+    has_order = not examples.is_table or _is_like_a_signal(examples)
+    is_too_wide = examples.width > auto.DEEP.inputs and not examples.coding.categories
+    source = _source(examples, int(examples.is_table and (has_order or is_too_wide)))
     if examples.features == "raw" and (small := auto.shrunk(source)) != source:
         examples, source = _resized(examples, small), small
-    return examples, auto.choose(source, len(examples.class_names), kind)
+    return examples, auto.choose(source, len(examples.class_names), kind, has_order)
 
 
 def announce(examples: Examples, shape: Shape) -> None:
@@ -99,17 +101,17 @@ def _source(examples: Examples, kernel: int) -> Volume:
         is_signal = min(shape) < LEAST_SIDE or max(shape) > PICTURE_RATIO * min(shape)
     else:
         is_signal = not kernel and long >= SIGNAL_RATIO * wide and wide <= MOST_CHANNELS
-    return Volume(1, long, wide) if is_signal else Volume(long, wide, 1)
+    return Volume(1, long, wide) if is_signal and long > 1 else Volume(long, wide, 1)
 
 
 def _is_like_a_signal(examples: Examples) -> bool:
-    """Whether a table's rows are stretches of a signal, or are too long for a dense layer.
+    """Whether a table's rows are stretches of a signal.
 
     A signal's columns are alike in their spread, and are correlated with their near neighbours.
     """
     if examples.coding.categories or examples.width < LEAST_STEPS:
         return False
-    if examples.width > auto.DEEP.inputs or examples.sample_shape[-1] == 1:
+    if examples.sample_shape[-1] == 1:
         return True
     rows = examples.samples[:: 1 + examples.given // JUDGED_ROWS].reshape(-1, examples.width)
     low, high = np.quantile(spread := rows.std(axis=0), [0.1, 0.9])

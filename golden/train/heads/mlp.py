@@ -46,8 +46,6 @@ def limits(kind: Kind, width: int, bits: int) -> Limits:
 def shape(examples: Examples, options: Options) -> Shape:
     classes, layers = len(examples.class_names), options.layers
     if layers:
-        for name in options.own:
-            raise InputError(f"{name} is for an MLP of one layer, so it cannot go with layers")
         inputs = layers[-1].output.size
         return Shape(options.bits, inputs, 0, classes, options.kind, 0, layers, options.distances)
     neurons = options.own.get("hidden", DEFAULT_HIDDEN) * options.own.get("ensemble", 1)

@@ -7,7 +7,7 @@ from ni1000.golden.float_mlp import average, city_block_mlp
 from ni1000.golden.layers.distance import minus_and_plus
 from ni1000.golden.train.layers.descent import CROSS_ENTROPY, Descent
 from ni1000.golden.train.layers.network import Network, city_block_network
-from ni1000.golden.train.layers.product import CityBlockProduct, distances
+from ni1000.golden.train.layers.product import CityBlockProduct, OneDistanceProduct, distances
 from ni1000.spec.shape import MAX_INPUTS, Shape
 from tests import models
 
@@ -42,8 +42,9 @@ def check_gradients(network, rng):
         )
 
 
-def test_the_exact_gradients_match_finite_differences(rng):
-    check_gradients(Network(SHAPE, CityBlockProduct(1.0, 1e-6), rounded=False), rng)
+@pytest.mark.parametrize("product", [CityBlockProduct, OneDistanceProduct])
+def test_the_exact_gradients_match_finite_differences(rng, product):
+    check_gradients(Network(SHAPE, product(1.0, 1e-6), rounded=False), rng)
 
 
 def test_the_backward_pass_blends_the_exact_one_with_the_dot_products(rng):
@@ -62,8 +63,9 @@ def test_the_compiled_distances_are_the_golden_ones(rng, shape):
 
 
 @pytest.mark.parametrize("bits", [3, 5, 8])
-def test_members_fold_into_one_net_of_eq_9_with_their_mean_sums(rng, bits):
-    network = city_block_network(Shape(bits, 12, 3, 4))
+@pytest.mark.parametrize("count", [1, 2])
+def test_members_fold_into_one_net_of_eq_9_with_their_mean_sums(rng, bits, count):
+    network = city_block_network(Shape(bits, 12, 3, 4, distances=count))
     members = [scattered(network, rng) for _ in range(3)]
     x = models.random_inputs(rng, network.shape, 20)
     net = average([network.realise(member) for member in members])
