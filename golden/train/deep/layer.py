@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from ni1000.golden.layers.dense import rectifier, sigmoid
 from ni1000.golden.quantise import FloatLayer
@@ -49,9 +50,10 @@ class Moments(NamedTuple):
 def _table(is_sigmoid: bool) -> Floats:
     """For each argument, the activation about its middle, and its slope."""
     values = (sigmoid if is_sigmoid else rectifier)(_ARGUMENTS)
-    top = formats.SIGMOID_OUTPUT.max
+    exact = expit(_ARGUMENTS / SIGMOID_INPUT.one)
+    curved = exact * (1 - exact) * formats.SIGMOID_OUTPUT.one / SIGMOID_INPUT.one
     straight = (_ARGUMENTS >= _CORNER) * (SIGMOID_INPUT.max > _ARGUMENTS) / _STEP
-    slopes = values * (1 - values / top) / SIGMOID_INPUT.one if is_sigmoid else straight
+    slopes = curved if is_sigmoid else straight
     return np.array([values - ACTIVATION_MIDDLE, slopes], np.float32)
 
 
