@@ -153,9 +153,8 @@ class Course:
         best, *weaker = map(Augmentation, STRENGTHS)
         least = attempt(best)
         for candidate in weaker:
-            if (loss := attempt(candidate)) >= WARP_FAVOUR * least:
-                break
-            best, least = candidate, loss
+            if (loss := attempt(candidate)) < WARP_FAVOUR * least:
+                best, least = candidate, loss
         mirrored = replace(best, mirror=True)
         return mirrored if attempt(mirrored) < MIRROR_GAIN * least else best
 

@@ -61,7 +61,7 @@ class Stack:
 
         def backward(at_sums: Floats) -> Parameters:
             slopes = {"output_weights": (features @ at_sums).T, "output_bias": at_sums.sum(axis=0)}
-            at = (at_sums @ weights).T * kept
+            at: Floats = (at_sums @ weights).T * kept
             for number, to_layer in reversed(list(enumerate(passes))):
                 at_neurons, at = to_layer(at)
                 slopes |= _named(at_neurons, number)

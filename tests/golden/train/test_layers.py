@@ -16,6 +16,7 @@ from ni1000.golden.train.deep import course
 from ni1000.golden.train.deep.batches import with_decoys
 from ni1000.golden.train.examples import Vectors
 from ni1000.golden.train.heads.lessons import handicapped
+from ni1000.golden.train.training import train_and_score
 from ni1000.spec import PRESETS
 from ni1000.spec.errors import InputError
 from ni1000.spec.footprint import Footprint
@@ -42,6 +43,15 @@ def test_a_convolution_learns_digits_and_a_seed_gives_one_model(distances):
     assert (model.layers, model.image.distances) == (options["layers"], distances)
     assert accuracy(model, IMAGES[1::2], DIGITS[1::2]) > 0.94
     assert model.threshold > 0
+
+
+def test_warps_are_dropped_where_they_do_harm(rng, monkeypatch):
+    monkeypatch.setattr(course, "TRIAL_STEPS", 60)
+    y = np.arange(400) % 8
+    x = rng.normal(size=(8, 24, 24))[y] + rng.normal(0, 5, (400, 24, 24))
+    options = dict(kind="cityblock", features="raw", augment="auto", bits=5, seed=0)
+    _, fitted = train_and_score(x, y, None, False, layers="dense32", **options)
+    assert fitted.choices["augmentation"] == "none"
 
 
 def test_a_signal_has_a_scale_for_each_channel(rng):
@@ -91,7 +101,9 @@ def test_prototypes_on_layers_learn_a_new_class(kind):
 
 
 def test_prototypes_take_seven_eighths_of_the_room_and_a_handicap_changes_no_answer():
-    model = train(IMAGES, DIGITS, kind="knn", layers="dense256", max_radius=900, augment="none")
+    model = train(
+        IMAGES[:300], DIGITS[:300], kind="knn", layers="dense512", max_radius=900, augment="none"
+    )
     image, x = model.image, model.encode(IMAGES[:200])
     assert model.neurons == Footprint(PRESETS["deep"], image.shape).room * 7 // 8
     before, after = (stages(each, x) for each in (image, handicapped(image, 17)))
