@@ -20,7 +20,7 @@ from ni1000.firmware.soft_reset import soft_reset
 from ni1000.golden.heads.learning import check_lessons
 from ni1000.golden.kinds import prototypes_of
 from ni1000.golden.labels import class_indices, extend_classes
-from ni1000.golden.model import Answers, Lessons, Model, to_answers, to_lessons
+from ni1000.golden.model import Answers, Lessons, Model, Samples, to_answers, to_lessons
 from ni1000.golden.stages import Stages
 from ni1000.spec.arguments import as_flag, refusal
 from ni1000.spec.config import Config
@@ -137,9 +137,7 @@ class Driver:
         self._names, self._known_shape = model.class_names, model.image.shape
 
     @_locked
-    def classify(
-        self, samples: ArrayLike, *, details: bool = True, scores: bool = False
-    ) -> Answers:
+    def classify(self, samples: Samples, *, details: bool = True, scores: bool = False) -> Answers:
         """Classify any number of samples with the loaded model, its front end included."""
         shape = self._shape()
         details, scores = as_flag("details", details), as_flag("scores", scores)
@@ -152,12 +150,12 @@ class Driver:
         return to_answers(self._names, stages)
 
     @_locked
-    def learn(self, samples: ArrayLike, labels: ArrayLike | None) -> Lessons:
+    def learn(self, samples: Samples, labels: ArrayLike | None) -> Lessons:
         """Learn each sample in turn, in the core.
 
         A new label adds a class. With ``None`` for the labels, the samples are counter-examples.
         """
-        x = self._lesson_vectors(samples)
+        x, labels = self._lessons(samples, labels)
         names, indices = extend_classes(labels, len(x), self._names)
         if len(names) > self.config.classes:
             raise ModelDoesNotFit(
@@ -167,9 +165,9 @@ class Driver:
         return to_lessons(self._teach(x, indices, LearnOption(0), names))
 
     @_locked
-    def count(self, samples: ArrayLike, labels: ArrayLike, *, restart: bool = False) -> None:
+    def count(self, samples: Samples, labels: ArrayLike, *, restart: bool = False) -> None:
         """Add each sample to the counts of its class's prototypes that it fires, in the core."""
-        x = self._lesson_vectors(samples)
+        x, labels = self._lessons(samples, labels)
         options = LearnOption(LearnOption.COUNT | LearnOption.RESTART * as_flag("restart", restart))
         self._teach(x, class_indices(labels, len(x), self._names, "all"), options)
 
@@ -208,10 +206,10 @@ class Driver:
         self._check_not_replaced()
         return lessons
 
-    def _lesson_vectors(self, samples: ArrayLike) -> Integers:
+    def _lessons(self, samples: Samples, labels: Any) -> tuple[Integers, Any]:
         prototypes_of(self._loaded().image)
         self._shape()
-        return self._loaded().encode(samples)
+        return self._loaded()._labelled(samples, labels)
 
     def _loaded(self) -> Model:
         if self._model is None:

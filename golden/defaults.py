@@ -7,6 +7,8 @@ from ni1000.spec.shape import Shape
 DEFAULT_HIDDEN = 32  # the most hidden units that fit every preset
 # Eq. 7 needs many inputs to follow a dot product, so a narrower table is widened to this.
 DEFAULT_INPUTS = 64
+DEFAULT_FALSE_ALARMS = 0.01
+NORMAL_CLASS = "normal"  # of an anomaly detector that was given no label
 
 
 def default_neurons(shape: Shape) -> int:

@@ -32,8 +32,17 @@ def mlp_of(image: Image) -> MlpImage:
     """Return the image if it is an MLP's, and otherwise raise ``InputError``."""
     if not isinstance(image, MlpImage):
         kind = image.shape.kind.name.lower()
-        raise InputError(f"the model is of kind {kind}, but only an MLP has a reject threshold")
+        raise InputError(
+            f"the model is of kind {kind}, but only an MLP has a reject threshold, and only an "
+            "anomaly detector that has been taught no other class has a radius to tune"
+        )
     return image
+
+
+def is_detector(image: Image) -> bool:
+    """Whether it is an anomaly detector: RCE of one class, so any other sample is "unknown"."""
+    shape = image.shape
+    return shape.kind is Kind.RCE and shape.classes == 1 and shape.neurons > 0
 
 
 def prototypes_of(image: Image) -> PrototypeImage:

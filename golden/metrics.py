@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ni1000.golden.front_end.columns import column_titles
 from ni1000.golden.labels import Known, class_indices
 from ni1000.golden.model import Model
 from ni1000.spec.formats import Integers, largest_value
@@ -59,12 +58,12 @@ def recalls(classes: Integers, truth: Integers, names: Sequence[str]) -> dict[st
 def clipped_shares(model: Model, samples: ArrayLike) -> dict[str, float]:
     """For each feature, by name, the share of the samples in which it is clipped."""
     front_end, limit = model.front_end, largest_value(model.image.bits)
-    clipped, count = np.zeros(front_end.width), 0
+    clipped, count = np.zeros(front_end.scaled_width), 0
     for block in front_end.feature_blocks(samples):
-        clipped += (np.abs(np.rint(front_end.scaled(block))) > limit).sum(axis=0)
-        count += len(block)
-    columns = len(front_end.coding.fill) or front_end.width
-    names = front_end.feature_titles(model.columns.names or column_titles((), columns))
+        scaled = front_end.scaled(block).reshape(-1, len(clipped))
+        clipped += (np.abs(np.rint(scaled)) > limit).sum(axis=0)
+        count += len(scaled)
+    names = front_end.feature_titles(own) if (own := model.columns.names) else front_end.titles(())
     return dict(zip(names, (clipped / count).tolist(), strict=True))
 
 

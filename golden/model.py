@@ -4,15 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ni1000.golden.arrays import as_array
-from ni1000.golden.front_end.columns import Columns, in_order
+from ni1000.golden.front_end.columns import Columns
 from ni1000.golden.front_end.encoding import FrontEnd
+from ni1000.golden.front_end.sensor import Sensor
+from ni1000.golden.front_end.windows import Windows
 from ni1000.golden.heads import learning
-from ni1000.golden.kinds import answer_stages, kind_named, mlp_of, prototypes_of
+from ni1000.golden.kinds import answer_stages, is_detector, kind_named, mlp_of, prototypes_of
 from ni1000.golden.labels import class_indices, extend_classes
 from ni1000.golden.stages import Stages
 from ni1000.spec.arguments import as_flag, as_integer, refusal
@@ -25,6 +28,8 @@ from ni1000.spec.shape import MAX_INPUTS, MAX_NEIGHBOURS, MAX_NEURONS, Shape
 from ni1000.spec.words import check_range
 
 LONG_NAME = 256
+
+Samples = ArrayLike | Windows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -105,8 +110,20 @@ class Model:
 
     @property
     def threshold(self) -> int | None:
-        """The least margin that an MLP accepts."""
+        """The least margin that an MLP accepts, or the distance at which a sample is an anomaly."""
+        if is_detector(self.image):
+            return int(prototypes_of(self.image).radius.max())
         return self.image.threshold if isinstance(self.image, MlpImage) else None
+
+    @property
+    def window_size(self) -> int | None:
+        """The readings in a sample, for a model of recordings."""
+        return self.front_end.windowing.size if isinstance(self.front_end, Sensor) else None
+
+    @property
+    def hop(self) -> int | None:
+        """The readings from the start of one window to that of the next."""
+        return self.front_end.windowing.hop if isinstance(self.front_end, Sensor) else None
 
     def capacity(self, config: Config) -> int:
         """The most prototypes of this model that a core holds, beside any layers."""
@@ -115,39 +132,53 @@ class Model:
         return config.capacity_for(prototypes_of(self.image).shape)
 
     def with_threshold(self, threshold: int) -> "Model":
-        """The same MLP, rejecting the samples whose margin is below ``threshold``."""
+        """The same model, with another ``threshold``."""
+        if is_detector(self.image):
+            return replace(self, image=learning.with_radius(prototypes_of(self.image), threshold))
         image = mlp_of(self.image)
         threshold = as_integer("threshold", threshold, MARGIN.min, MARGIN.max)
         return replace(self, image=replace(image, threshold=threshold))
 
-    def encode(self, samples: ArrayLike) -> Integers:
+    def windows(self, recordings: Any) -> Windows:
+        """The windows that a model of recordings answers, in the order of its answers."""
+        if not isinstance(self.front_end, Sensor):
+            raise InputError("the model takes no recordings, as it was trained with no window_size")
+        return self.front_end.samples_of(recordings, self.columns)
+
+    def encode(self, samples: Samples) -> Integers:
         """The integer vectors that the core takes for these samples: samples x inputs.
 
         A data frame's columns are matched by name, if the model has names. A ``DataWarning`` tells
         of missing values, unseen categories, and samples far from the model's range.
         """
-        return self.front_end.encode(in_order(samples, self.columns), self.bits, self.columns.names)
+        samples = self.front_end.samples_of(samples, self.columns)
+        return self.front_end.encode(samples, self.bits, self.columns.names)
 
-    def classify(self, samples: ArrayLike) -> Answers:
+    def _labelled(self, samples: Samples, labels: Any) -> tuple[Integers, Any]:
+        """Vectors with a label each. A recording's windows with no single label are left out."""
+        samples, labels = self.front_end.labelled(samples, labels, self.columns)
+        return self.encode(samples), labels
+
+    def classify(self, samples: Samples) -> Answers:
         """Classify with the integer model, exactly as the core does."""
         return to_answers(self.class_names, answer_stages(self.image, self.encode(samples)))
 
     def learn(
-        self, samples: ArrayLike, labels: ArrayLike | None, *, capacity: int = MAX_NEURONS
+        self, samples: Samples, labels: ArrayLike | None, *, capacity: int = MAX_NEURONS
     ) -> tuple["Model", Lessons]:
         """The model after learning, exactly as in a core that holds ``capacity`` prototypes.
 
         A new label adds a class. With ``None`` for the labels, the samples are counter-examples.
         """
-        image, x = prototypes_of(self.image), self.encode(samples)
+        image, (x, labels) = prototypes_of(self.image), self._labelled(samples, labels)
         capacity = as_integer("capacity", capacity, 0, MAX_NEURONS)
         names, indices = extend_classes(labels, len(x), self.class_names)
         image, lessons = learning.learn(image, x, indices, capacity)
         return replace(self, class_names=names, image=image), to_lessons(lessons)
 
-    def count(self, samples: ArrayLike, labels: ArrayLike, *, restart: bool = False) -> "Model":
+    def count(self, samples: Samples, labels: ArrayLike, *, restart: bool = False) -> "Model":
         """The model after a counting pass, exactly as in a core."""
-        image, x = prototypes_of(self.image), self.encode(samples)
+        image, (x, labels) = prototypes_of(self.image), self._labelled(samples, labels)
         indices = class_indices(labels, len(x), self.class_names, "all")
         return replace(
             self, image=learning.count(image, x, indices, as_flag("restart", restart))[0]

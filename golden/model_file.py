@@ -2,17 +2,15 @@
 
 import os
 from dataclasses import fields
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.golden.front_end.coding import Coding
+from ni1000.golden.front_end import stored
 from ni1000.golden.front_end.columns import Columns
-from ni1000.golden.front_end.encoding import FrontEnd
-from ni1000.golden.front_end.mixtures import Mixtures
 from ni1000.golden.model import Model
 from ni1000.spec.answer_layout import layer_stage
 from ni1000.spec.arguments import path_text, refusal
@@ -29,57 +27,43 @@ from ni1000.support.npz import read_npz
 FORMAT = "ni1000 model"
 VERSION = 2
 
-_SCALING = ("offset", "scale", "centre", "squeeze")
-_MIXTURES = {"terms": 2, "bias": 1, "shift": 1}
-
 # The file holds these sizes of an image as its `kind` and its `class_names`.
 _IMPLIED = ("kind", "classes")
 # The arrays of each layer's neurons, with their dimensions and their types in the file.
 _LAYER_ARRAYS = {"weights": (2, np.int8), **dict.fromkeys(HIDDEN_UNIT.fields, (1, np.int16))}
 
 # The arrays that version 1 lacks, with the contents that keep a model's answers and refusals.
-_SINCE_VERSION_2 = {
-    "fill": np.zeros(0),
-    "category_counts": np.zeros(0, np.int64),
-    "categories": np.zeros(0, str),
-    "least_size": np.array(0.0),
+_SINCE_VERSION_2 = stored.PLAIN | {
     "left_out": np.zeros(0, str),
     "left_out_places": np.zeros(0, np.int64),
     "decimal": np.array(""),
     "distances": np.array(2),
     "layer_table": np.zeros(0, np.int64),
 }
-_NUMBERS = -1  # in category_counts
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model file. An interrupted write leaves any older file as it was."""
     if not isinstance(model, Model):
         raise refusal("model", model, "a Model; the path comes second")
-    front_end, image = model.front_end, model.image
+    image = model.image
     arrays: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
         "kind": model.kind,
         "class_names": model.class_names,
-        "features": front_end.features,
-        "sample_shape": front_end.sample_shape,
-        **{name: getattr(front_end, name) for name in _SCALING},
+        **stored.to_arrays(model.front_end),
         "columns": np.array(model.columns.names, str),
         "label_column": model.columns.label,
         "label_place": model.columns.label_place,
         "left_out": np.array([*model.columns.left_out.values()], str),
         "left_out_places": np.array([*model.columns.left_out], np.int64),
         "decimal": model.columns.decimal,
-        "least_size": front_end.least_size,
-        **_coding_arrays(front_end.coding),
         "layer_table": encode_table(image.shape.layers),
     }
     for number, layer in enumerate(image.layers, start=1):
         for name, (_, kind) in _LAYER_ARRAYS.items():
             arrays[layer_stage(number, name)] = np.asarray(getattr(layer, name), kind)
-    for name in _MIXTURES:
-        arrays[f"mixture_{name}"] = np.asarray(getattr(front_end.mixtures, name), np.int32)
     for name, (_, saved) in _saved_fields(image.shape.kind.family).items():
         arrays[name] = np.asarray(getattr(image, name), saved)
     with write_atomically(Path(path_text("path", path))) as file:
@@ -130,20 +114,11 @@ def _build(arrays: dict[str, NDArray[Any]], kind: Kind) -> Model:
     for name, (ndim, _) in _saved_fields(kind.family).items():
         array = _take(arrays, name, ndim, "iu")
         values[name] = array if ndim else array.item()
-    scaling: dict[str, Any] = {name: _take(arrays, name, 1, "f") for name in _SCALING}
-    mixtures = {name: _take(arrays, f"mixture_{name}", n, "i") for name, n in _MIXTURES.items()}
     left_out, places = _take(arrays, "left_out", 1, "U"), _take(arrays, "left_out_places", 1, "iu")
     if len(left_out) != len(places):
         raise InputError("left_out and left_out_places differ in length")
     return Model(
-        front_end=FrontEnd(
-            features=_take(arrays, "features", 0, "U").item(),
-            sample_shape=tuple(_take(arrays, "sample_shape", 1, "iu").tolist()),
-            mixtures=Mixtures(**mixtures),
-            coding=_coding(arrays),
-            least_size=_take(arrays, "least_size", 0, "f").item(),
-            **scaling,
-        ),
+        front_end=stored.from_arrays(partial(_take, arrays)),
         columns=Columns(
             names=tuple(_take(arrays, "columns", 1, "U").tolist()),
             label=_take(arrays, "label_column", 0, "U").item(),
@@ -168,28 +143,6 @@ def _layers(arrays: dict[str, NDArray[Any]]) -> tuple[LayerImage, ...]:
         }
         layers.append(LayerImage(shape=shape, **own))
     return tuple(layers)
-
-
-def _coding_arrays(coding: Coding) -> dict[str, NDArray[Any]]:
-    lists = [coding.categories.get(column) for column in range(len(coding.fill))]
-    counts = [_NUMBERS if names is None else len(names) for names in lists]
-    return {
-        "fill": coding.fill,
-        "category_counts": np.array(counts, np.int64),
-        "categories": np.array([name for names in lists for name in names or ()], str),
-    }
-
-
-def _coding(arrays: dict[str, NDArray[Any]]) -> Coding:
-    fill, names = _take(arrays, "fill", 1, "f"), _take(arrays, "categories", 1, "U").tolist()
-    counts = _take(arrays, "category_counts", 1, "i").tolist()
-    sizes = {column: count for column, count in enumerate(counts) if count != _NUMBERS}
-    if len(counts) != len(fill) or min(counts, default=0) < _NUMBERS:
-        raise InputError("category_counts must hold a count for each value of fill")
-    if sum(sizes.values()) != len(names):
-        raise InputError("category_counts does not add up to the number of categories")
-    rest = iter(names)
-    return Coding(fill=fill, categories={n: tuple(islice(rest, size)) for n, size in sizes.items()})
 
 
 def _take(arrays: dict[str, NDArray[Any]], name: str, ndim: int, kinds: str) -> NDArray[Any]:

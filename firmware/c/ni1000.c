@@ -1,12 +1,7 @@
 /* The C99 driver of the ni1000 classifier core. ni1000.h describes it. */
 #include "ni1000.h"
 
-#include <float.h>
 #include <string.h>
-
-#if DBL_MANT_DIG != 53
-#error "ni1000_scale needs a double of 64 bits"
-#endif
 
 #ifndef NI1000_POLLS
 #define NI1000_POLLS 10000000ul
@@ -302,114 +297,7 @@ int ni1000_save(ni1000_core *core, uint32_t *image, size_t capacity, size_t *wor
     return crc_holds(image, length) ? 0 : NI1000_ERROR_DEVICE;
 }
 
-/* Vectors. */
-
-/* A double's bits without its sign. They sort by magnitude, with infinity and NaN above every
- * number, and -ffast-math cannot optimise a test of them away. */
-static uint64_t magnitude_bits(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits << 1;
-}
-
-/* Round to the nearest integer, with ties to even, and clip to +-largest. */
-static int32_t quantise(double value, int32_t largest) {
-    double size = value < 0 ? -value : value;
-    int32_t whole = largest;
-    if (size < largest) {
-        double fraction;
-        whole = (int32_t)size;
-        fraction = size - whole;
-        if (fraction > 0.5 || (fraction >= 0.5 && whole % 2)) whole++;
-    }
-    return value < 0 ? -whole : whole;
-}
-
-/* log2(1 + |value|) with the value's sign, as a straight line between powers of two. In these
- * functions, volatile rounds each step to a double, so that none is fused with the next. */
-static double compress(double value) {
-    const uint64_t one = (uint64_t)1023 << 52, fraction = ((uint64_t)1 << 52) - 1;
-    volatile double size = 1 + (value < 0 ? -value : value);
-    uint64_t bits = magnitude_bits(size) >> 1, mantissa = one | (bits & fraction);
-    double line;
-    memcpy(&line, &mantissa, sizeof line);
-    size = line + ((int)(bits >> 52) - 1024);
-    return value < 0 ? -size : size;
-}
-
-static double scale_feature(const ni1000_model_data *model, uint32_t at, double feature) {
-    volatile double value = feature;
-    if (model->squeeze && magnitude_bits(model->squeeze[at])) {
-        value = value - model->centre[at];
-        value = value * model->squeeze[at];
-        value = compress(value);
-    }
-    value = value - model->offset[at];
-    value = value * model->scale[at];
-    return value;
-}
-
-static int8_t mix(const ni1000_mixture *mixture, const int32_t *fine, int32_t largest) {
-    /* Offset by `largest`, because a right shift of a negative number is implementation-defined. */
-    int32_t total = mixture->bias + (largest << mixture->shift);
-    int n;
-    for (n = 0; n < NI1000_MIXTURE_TERMS; n++) {
-        int term = mixture->terms[n];
-        if (term) total += term > 0 ? fine[term - 1] : -fine[-term - 1];
-    }
-    total = total < 0 ? 0 : total >> mixture->shift;
-    return (int8_t)(total > 2 * largest ? largest : total - largest);
-}
-
-static int is_missing(double value) { return magnitude_bits(value) > (uint64_t)0x7FF << 53; }
-
-/* An input before it is scaled: its feature, filled in if missing, or 1 or 0 for a category. */
-static double unscaled(const ni1000_model_data *model, const double *features, uint32_t at) {
-    const uint32_t feature = model->sources ? model->sources[at].feature : at;
-    const int32_t category = model->sources ? model->sources[at].category : -1;
-    const double value = is_missing(features[feature]) ? model->fill[feature] : features[feature];
-    return category < 0 ? value : value >= category && value <= category;
-}
-
-/* In place of strcmp, so that the driver needs only memcpy and memset of a C library. */
-static int is_same(const char *one, const char *other) {
-    while (*one && *one == *other) one++, other++;
-    return *one == *other;
-}
-
-double ni1000_category(const ni1000_model_data *model, uint32_t feature, const char *name) {
-    static const char *const missing[] = NI1000_MISSING_NAMES;
-    uint32_t at;
-    if (!model->sources || feature >= model->features) return NI1000_UNSEEN;
-    for (at = 0; at < sizeof missing / sizeof *missing; at++)
-        if (!name || is_same(name, missing[at])) return model->fill[feature];
-    for (at = 0; at < model->source_count; at++) {
-        const ni1000_source *source = &model->sources[at];
-        if (source->feature == feature && source->name && is_same(name, source->name))
-            return source->category;
-    }
-    return NI1000_UNSEEN;
-}
-
-int ni1000_scale(const ni1000_model_data *model, const double *features, int8_t *vector) {
-    const int32_t one = 1 << NI1000_MIXTURE_FRACTION, largest = model->largest;
-    const uint32_t unmixed = model->sources ? model->source_count : model->features;
-    int32_t fine[NI1000_MIXTURE_MAX_INPUTS];
-    uint32_t at;
-    for (at = 0; at < model->features; at++)
-        if (magnitude_bits(features[at]) > magnitude_bits(NI1000_LARGEST_FEATURE) &&
-            !(model->fill && is_missing(features[at])))
-            return NI1000_ERROR_ARGUMENT;
-    for (at = 0; at < unmixed; at++) {
-        double scaled = scale_feature(model, at, unscaled(model, features, at));
-        vector[at] = (int8_t)quantise(scaled, largest);
-        if (model->inputs > unmixed)
-            fine[at] = quantise(scaled * one, NI1000_MIXTURE_REACH * largest * one);
-    }
-    for (; at < model->inputs; at++)
-        vector[at] = mix(&model->mixtures[at - unmixed], fine, largest);
-    return 0;
-}
+/* Answers and lessons. */
 
 /* The words that answer one vector with its details. */
 static size_t answer_words(const kind_layout *layout, uint32_t neighbours) {

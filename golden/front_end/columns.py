@@ -54,9 +54,9 @@ def find(names: Sequence[str], header: Sequence[str]) -> list[int | None]:
     return found
 
 
-def column_titles(names: Sequence[str], count: int) -> list[str]:
+def column_titles(names: Sequence[str], count: int, word: str = "feature") -> list[str]:
     """How a message refers to each of a table's columns."""
-    return [repr(name[:40]) for name in names] or [f"feature {n + 1}" for n in range(count)]
+    return [repr(name[:40]) for name in names] or [f"{word} {n + 1}" for n in range(count)]
 
 
 def names_of(samples: Any) -> tuple[str, ...]:

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ni1000.golden.arrays import is_series
 from ni1000.golden.front_end import features
 from ni1000.golden.front_end.coding import Coding, note_missing
-from ni1000.golden.front_end.columns import column_titles
-from ni1000.golden.front_end.mixtures import Mixtures
+from ni1000.golden.front_end.columns import Columns, column_titles, in_order
+from ni1000.golden.front_end.mixtures import Mixtures, to_fine
 from ni1000.golden.front_end.samples import LARGEST_SAMPLE_VALUE, as_samples, is_row, shaped
+from ni1000.golden.front_end.scaling import Scaling, signed_log, to_inputs, to_raw
 from ni1000.golden.front_end.strangeness import Strangeness
 from ni1000.golden.front_end.tables import columns_of, has_text
 from ni1000.spec.errors import InputError
@@ -27,6 +28,9 @@ MAX_SQUEEZE = 1e150
 class FrontEnd:
     """``clip(round((feature - offset) * scale))`` for each feature, and then any ``mixtures``.
 
+    That is the host's part, and gives the inputs. With a ``scaling`` it gives raw values of 16 bits
+    in their place, as a sensor would, and all the rest is in integers.
+
     A table's features come from its ``coding``, if it has one. A feature whose ``squeeze`` is not
     zero goes through ``compress`` first. ``centre`` and ``squeeze`` are empty if no feature does.
     ``least_size`` changes no vector: see ``Strangeness``.
@@ -38,6 +42,7 @@ class FrontEnd:
     scale: Floats
     centre: Floats = field(default_factory=lambda: np.zeros(0))
     squeeze: Floats = field(default_factory=lambda: np.zeros(0))
+    scaling: Scaling | None = None
     mixtures: Mixtures = field(default_factory=Mixtures)
     coding: Coding = field(default_factory=Coding)
     least_size: float = 0.0
@@ -59,6 +64,8 @@ class FrontEnd:
             if np.any(np.abs(getattr(self, name)) > np.float64(limit)):
                 raise InputError(f"{name} must be within +-{limit:g}")
         self.mixtures.check(self.width)
+        if self.scaling is not None:
+            self.scaling.check(self.scaled_width)
 
     @property
     def is_table(self) -> bool:
@@ -75,49 +82,82 @@ class FrontEnd:
     def inputs(self) -> int:
         return self.width + len(self.mixtures)
 
+    @property
+    def scaled_width(self) -> int:
+        """The number of features that each have a scaling of their own."""
+        return self.width
+
     def feature_titles(self, titles: Sequence[str]) -> Sequence[str]:
-        """A title for each of a table's features, from one for each of its columns."""
+        """A title for each of those, from one for each column."""
         return self.coding.feature_titles(titles) if self.coding else titles
 
-    def encode(self, samples: ArrayLike, bits: int, names: Sequence[str] = ()) -> Integers:
+    def titles(self, names: Sequence[str]) -> Sequence[str]:
+        """The same for messages, from the columns' names if they have any."""
+        return self.feature_titles(column_titles(names, len(self.coding.fill) or self.width))
+
+    def samples_of(self, samples: Any, columns: Columns) -> Any:
+        """A user's samples as ``encode`` takes them."""
+        return in_order(samples, columns)
+
+    def labelled(self, samples: Any, labels: Any, columns: Columns) -> tuple[Any, Any]:
+        """A user's samples and labels, with one label for each vector."""
+        return samples, labels
+
+    def encode(self, samples: Any, bits: int, names: Sequence[str] = ()) -> Integers:
         """Samples x inputs, in signed integers of ``bits`` bits.
 
         It warns of what it fills in and of strange samples, with a table's column ``names``.
         """
         vectors: list[Integers] = [np.zeros((0, self.inputs), np.int8)]
-        strangeness = Strangeness(largest_value(bits), self.scale, self.origin, self.least_size)
-        for block in self._blocks(read_samples(samples, self.sample_shape, self.coding, names)):
+        strangeness = Strangeness(largest_value(bits), self.used, self.origin, self.least_size)
+        for block in self.feature_blocks(samples, names):
             scaled = self.scaled(block)
             strangeness.add(scaled)
-            vectors.append(self._rounded(scaled, bits))
-        titles = column_titles(names, math.prod(self.sample_shape)) if self.is_table else []
-        strangeness.note(self.feature_titles(titles))
+            vectors.append(
+                self.quantise(block, bits) if self.scaling else self._round(scaled, bits)
+            )
+        has_titles = self.is_table and len(self.used) == self.scaled_width
+        strangeness.note(self.titles(names) if has_titles else [])
         return np.concatenate(vectors)
 
-    def feature_blocks(self, samples: Any) -> Iterator[Floats]:
-        """The samples' features, a few rows at a time, with no warning."""
-        return self._blocks(read_samples(samples, self.sample_shape, self.coding, notes=False))
-
-    def _blocks(self, values: NDArray[Any]) -> Iterator[Floats]:
+    def feature_blocks(self, samples: Any, names: Sequence[str] | None = None) -> Iterator[Floats]:
+        """The samples' features, a few rows at a time. Only with ``names`` does it warn."""
+        notes = names is not None
+        values = read_samples(samples, self.sample_shape, self.coding, names or (), notes)
         blocks = feature_blocks(self.features, values)
         return map(self.coding.apply, blocks) if self.coding else blocks
 
     @property
     def origin(self) -> Floats:
         """What features that are all zero scale to."""
-        return self.scaled(np.zeros(self.width))
+        return self.scaled(np.zeros(self.inputs - len(self.mixtures)))
+
+    @property
+    def used(self) -> NDArray[np.bool_]:
+        """Whether each feature has any effect."""
+        slopes = self.scaling.gain if self.scaling else self.scale
+        return np.resize(slopes != 0, self.inputs - len(self.mixtures))
+
+    def mapped(self, values: Floats) -> Floats:
+        """The host's part, before it rounds."""
+        return (compress(values, self.centre, self.squeeze) - self.offset) * self.scale
 
     def scaled(self, values: Floats) -> Floats:
         """Features on the core's scale, neither rounded nor clipped."""
-        return (compress(values, self.centre, self.squeeze) - self.offset) * self.scale
+        return self.scaling.unrounded(self.mapped(values)) if self.scaling else self.mapped(values)
 
     def quantise(self, values: Floats, bits: int) -> Integers:
-        return self._rounded(self.scaled(values), bits)
+        if not self.scaling:
+            return self._round(self.mapped(values), bits)
+        fine = self.scaling.fine(to_raw(self.mapped(values)), bits)
+        return np.hstack([to_inputs(fine, bits), self.mixtures.apply(fine, bits)])
 
-    def _rounded(self, scaled: Floats, bits: int) -> Integers:
+    def _round(self, scaled: Floats, bits: int) -> Integers:
         limit = largest_value(bits)
         x = np.clip(np.rint(scaled), -limit, limit).astype(np.int8)
-        return np.hstack([x, self.mixtures.apply(scaled, bits)]) if len(self.mixtures) else x
+        if not self.mixtures:
+            return x
+        return np.hstack([x, self.mixtures.apply(to_fine(scaled, bits), bits)])
 
 
 def read_samples(
@@ -147,16 +187,10 @@ def read_samples(
 
 
 def compress(values: Floats, centre: Floats, squeeze: Floats) -> Floats:
-    """Shrink heavy tails: ``sign(u) * log2(1 + |u|)``, where ``u = (value - centre) * squeeze``.
-
-    A feature whose ``squeeze`` is zero is unchanged. The logarithm is interpolated linearly between
-    powers of two, so it is the same on every machine.
-    """
+    """Shrink heavy tails. A feature whose ``squeeze`` is zero is unchanged."""
     if not squeeze.any():
         return values
-    u = (values - centre) * squeeze
-    fraction, exponent = np.frexp(1 + np.abs(u))
-    return np.where(squeeze != 0, np.copysign(2 * fraction + (exponent - 2), u), values)
+    return np.where(squeeze != 0, signed_log((values - centre) * squeeze), values)
 
 
 def feature_blocks(name: str, samples: NDArray[Any]) -> Iterator[Floats]:

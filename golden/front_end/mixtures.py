@@ -43,18 +43,22 @@ class Mixtures:
     def unrounded(self, scaled: Floats, bits: int) -> Floats:
         """What the inputs would be with no rounding or clipping of their own."""
         # Rounding down takes off half a step, on average.
-        return (totals(scaled, self.terms, bits) + self.bias) / 2.0**self.shift - 0.5
+        return (totals(to_fine(scaled, bits), self.terms) + self.bias) / 2.0**self.shift - 0.5
 
-    def apply(self, scaled: Floats, bits: int) -> Integers:
+    def apply(self, fine: Integers, bits: int) -> Integers:
         limit = largest_value(bits)
-        mixed = (totals(scaled, self.terms, bits) + self.bias) >> self.shift.astype(np.int64)
+        mixed = (totals(fine, self.terms) + self.bias) >> self.shift.astype(np.int64)
         return np.clip(mixed, -limit, limit).astype(np.int8)
 
 
-def totals(scaled: Floats, terms: Integers, bits: int) -> Integers:
-    """The sum of each row of ``terms``, from columns that are scaled but not yet rounded."""
+def to_fine(scaled: Floats, bits: int) -> Integers:
+    """Columns on the core's scale, with the fraction bits that mixing keeps."""
     limit = REACH * largest_value(bits)
-    fine = np.rint(np.clip(scaled, -limit, limit) * (1 << FRACTION)).astype(np.int32)
+    return np.rint(np.clip(scaled, -limit, limit) * (1 << FRACTION)).astype(np.int32)
+
+
+def totals(fine: Integers, terms: Integers) -> Integers:
+    """The sum of each row of ``terms``."""
     terms = terms.astype(np.int32)
     return sum(
         (fine[:, np.abs(term) - 1] * np.sign(term) for term in terms.T), np.zeros(1, np.int64)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ni1000.golden.notes import note
 from ni1000.spec.formats import Floats
@@ -20,8 +21,10 @@ class Strangeness:
     and training saw next to none under ``least_size``.
     """
 
-    def __init__(self, limit: int, scale: Floats, origin: Floats, least_size: float) -> None:
-        self._limit, self._used = limit, scale != 0
+    def __init__(
+        self, limit: int, used: NDArray[np.bool_], origin: Floats, least_size: float
+    ) -> None:
+        self._limit, self._used = limit, used
         self._origin, self._least_size = origin[self._used], least_size
         self._minds_zero = len(self._origin) >= ENOUGH_FEATURES or not origin.any()
         self._rows = self._clipped = self._far = self._rounded = self._small = 0

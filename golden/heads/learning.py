@@ -14,6 +14,7 @@ from ni1000.golden.layers.distance import city_block
 from ni1000.golden.rounding import saturate
 from ni1000.golden.stages import Stages
 from ni1000.spec import formats, packets
+from ni1000.spec.arguments import as_integer
 from ni1000.spec.errors import InputError
 from ni1000.spec.families.prototypes import PrototypeImage
 from ni1000.spec.formats import Integers
@@ -54,6 +55,15 @@ def with_reach(image: PrototypeImage, reach: float) -> PrototypeImage:
     decay = min(int(np.ceil(rate * 2**shift)), formats.DECAY.max)
     return replace(
         image, new_decay=decay, decay_shift=shift, decay=np.full(len(image.label), decay)
+    )
+
+
+def with_radius(image: PrototypeImage, radius: int) -> PrototypeImage:
+    """The image with one radius for all the prototypes that it has."""
+    radius = as_integer("threshold", radius, 1, image.shape.radius_limit)
+    least, most = min(image.min_radius, radius), max(image.max_radius, radius)
+    return replace(
+        image, min_radius=least, max_radius=most, radius=np.full(len(image.label), radius)
     )
 
 

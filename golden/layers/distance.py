@@ -25,6 +25,12 @@ def city_block(x: NDArray[Any], w: NDArray[Any]) -> NDArray[Any]:
     return distances
 
 
+def nearest_distance(x: NDArray[Any], w: NDArray[Any]) -> NDArray[Any]:
+    """The least of each row of ``city_block``, without the memory for all of them."""
+    blocks = np.array_split(x, 1 + len(x) * len(w) // BLOCK_ELEMENTS)
+    return np.concatenate([city_block(block, w).min(axis=1) for block in blocks])
+
+
 def minus_and_plus(x: NDArray[Any], w: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """``sum(|w - x|)`` and ``sum(|w + x|)``, the two distances of Eq. 7. ``w`` must be signed."""
     return city_block(x, w), city_block(x, -w)

@@ -11,6 +11,7 @@ from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.encoding import feature_blocks
 from ni1000.golden.front_end.features import count
 from ni1000.golden.front_end.samples import is_row
+from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.words import ceil_div
 
@@ -32,6 +33,7 @@ class Examples:
     given: int  # how many of the samples are training data; validation data follow them
     sample_shape: tuple[int, ...]  # as the user gave a sample
     coding: Coding = field(default_factory=Coding)
+    timeline: Timeline | None = None  # if the samples are windows: steps x features, in integers
 
     @property
     def width(self) -> int:
@@ -41,7 +43,7 @@ class Examples:
     @property
     def is_table(self) -> bool:
         """Whether the features are the columns of a table, and not those of an image."""
-        return self.features == "raw" and is_row(self.sample_shape)
+        return self.features == "raw" and is_row(self.sample_shape) and not self.timeline
 
     @cached_property
     def values(self) -> Floats:
@@ -52,7 +54,13 @@ class Examples:
         """The validation data if there are any, and otherwise one hold-out or several folds."""
         if self.given < len(self.truth):
             return [np.arange(len(self.truth)) >= self.given]
+        if self.timeline:
+            return [self.timeline.hold_out(self.truth, HOLD_OUT, rng)]
         return choose_folds(self.truth, rng) if folds else [choose_hold_out(self.truth, rng)]
+
+    def apart_from(self, held: Mask) -> Mask:
+        """The samples that may be learned beside this hold-out."""
+        return self.timeline.apart_from(held) if self.timeline else ~held
 
 
 @dataclass(frozen=True)

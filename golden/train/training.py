@@ -1,38 +1,29 @@
 """From labelled samples to a model, for every kind: check the arguments, and call a trainer."""
 
 import logging
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from ni1000.golden.front_end.coding import Coding
-from ni1000.golden.front_end.columns import Columns, column_titles, in_order, names_of
-from ni1000.golden.front_end.encoding import read_samples
-from ni1000.golden.front_end.features import canonical_name, needs_grey
-from ni1000.golden.front_end.samples import as_samples, colour, grey, is_row
-from ni1000.golden.front_end.tables import columns_of, has_text
+from ni1000.golden.front_end.columns import Columns, names_of
 from ni1000.golden.kinds import kind_named
-from ni1000.golden.labels import are_measurements, class_indices, index_labels
 from ni1000.golden.model import Model
+from ni1000.golden.train import anomaly
 from ni1000.golden.train.checks import LABEL_ADVICE, note_doubts
 from ni1000.golden.train.deep.plan import announce, plan
 from ni1000.golden.train.examples import Examples
-from ni1000.golden.train.front_end.coding import code_table
 from ni1000.golden.train.front_end.outliers import without_wild_rows
 from ni1000.golden.train.heads import FLAG, Fitted, Options, trainer_of
+from ni1000.golden.train.intake import as_pair, check_examples, of_recordings, with_validation
 from ni1000.golden.train.progress import progress_bar
 from ni1000.spec.arguments import as_flag, as_integer, refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.kinds import KINDS
 from ni1000.spec.layer_shape import LayerShape
-from ni1000.spec.packets import NONE
 from ni1000.spec.shape import MAX_INPUTS
 from ni1000.support.files import naming
 from ni1000.support.text import some
@@ -41,11 +32,12 @@ log = logging.getLogger(__name__)
 
 MAX_SEED = 2**63 - 1
 PLAIN_OPTIONS = ("hidden", "ensemble", "inputs")
+WINDOW_OPTIONS = ("window_size", "hop", "bands")
 
 
 def train(
     samples: ArrayLike,
-    labels: ArrayLike,
+    labels: ArrayLike | None = None,
     *,
     validation: tuple[ArrayLike, ArrayLike] | None = None,
     kind: str = "cityblock",
@@ -60,6 +52,11 @@ def train(
     max_radius: int | None = None,
     store_all: bool = False,
     features: str = "raw",
+    window_size: int | None = None,
+    hop: int | None = None,
+    bands: int | None = None,
+    anomaly: bool = False,
+    false_alarms: float | None = None,
     bits: int = DEFAULT_BITS,
     seed: int = 0,
     progress: bool = False,
@@ -73,7 +70,8 @@ def train(
     if unknown := [name for name in others if not kinds_taking(name)]:
         raise InputError(f"there is no option named {unknown[0]}")
     common = dict(kind=kind, features=features, augment=augment, bits=bits, seed=seed)
-    common |= dict(layers=layers, distances=distances)
+    common |= dict(layers=layers, distances=distances, anomaly=anomaly, false_alarms=false_alarms)
+    common |= dict(window_size=window_size, hop=hop, bands=bands)
     own = dict(hidden=hidden, ensemble=ensemble, inputs=inputs)
     own |= dict(neurons=neurons, neighbours=neighbours, max_radius=max_radius, **others)
     own["store_all"] = as_flag("store_all", store_all) or None
@@ -81,8 +79,8 @@ def train(
 
 
 def train_and_score(
-    samples: ArrayLike,
-    labels: ArrayLike,
+    samples: Any,
+    labels: Any,
     validation: Any,
     progress: bool,
     columns: Columns | None = None,
@@ -92,17 +90,33 @@ def train_and_score(
 
     ``columns`` is for a table from a file.
     """
-    columns = columns or Columns(names=names_of(samples))
+    is_listed = isinstance(samples, list | tuple) and len(samples) and given.get("window_size")
+    columns = columns or Columns(names=names_of(samples[0] if is_listed else samples))
     spec, features = given.pop("layers", None), given.pop("features")
-    examples = check_examples(samples, labels, features, columns.names, spec is not None)
+    window = {name: given.pop(name, None) for name in WINDOW_OPTIONS}
+    if is_detector := as_flag("anomaly", given.pop("anomaly", False)):
+        given, labels = anomaly.checked(given, spec), anomaly.one_class(labels)
+    elif given.get("false_alarms") is not None:
+        raise InputError("false_alarms is for an anomaly detector, so needs anomaly")
+    if validation is not None:
+        validation = as_pair(validation, labels if is_detector else None)
+    if window["window_size"] is not None:
+        examples = of_recordings(
+            samples, labels, validation, features, columns, is_detector, **window
+        )
+        spec = "auto" if spec is None and not is_detector else spec
+    elif needless := [name for name, value in window.items() if value is not None]:
+        raise InputError(f"{needless[0]} is for recordings, so needs window_size")
+    else:
+        examples = check_examples(samples, labels, features, columns.names, spec is not None)
     if spec is not None:
         examples, given["layers"] = plan(examples, spec, kind_named(given["kind"]))
     options = check_options(examples, **given)
-    trainer, names = trainer_of(options.kind), examples.class_names
+    trainer, names = anomaly if is_detector else trainer_of(options.kind), examples.class_names
     shape = trainer.shape(examples, options)
-    examples = without_wild_rows(examples)
-    if validation is not None:
-        examples = _with_validation(examples, validation, columns)
+    if not examples.timeline:
+        examples = without_wild_rows(examples)
+        examples = with_validation(examples, validation, columns) if validation else examples
     if shape.layers:
         announce(examples, shape)
     log.info("Training on %d samples", examples.given)
@@ -110,43 +124,10 @@ def train_and_score(
     with threadpool_limits(1), progress_bar(as_flag("progress", progress)) as step:
         with naming(Path("Numba's cache of compiled code")):  # which is all that training writes
             found = trainer.fit(examples, shape, options, step)
-    note_doubts(examples, found.hold_out)
+    if not is_detector:
+        note_doubts(examples, found.hold_out)
     model = Model(front_end=found.front_end, class_names=names, image=found.image, columns=columns)
-    return model, found
-
-
-def check_examples(
-    samples: ArrayLike,
-    labels: ArrayLike,
-    features: Any,
-    column_names: Sequence[str] = (),
-    has_layers: bool = False,
-) -> Examples:
-    if not isinstance(features, str):
-        raise refusal("features", features, "text: 'raw', 'gradient' or a size like '16x16'")
-    features, coding = canonical_name(features), Coding()
-    if has_text(samples):
-        columns = columns_of(samples)
-        shape: tuple[int, ...] = (len(columns),)
-    else:
-        array = as_samples(samples, missing=True)
-        if has_layers and features != "gradient":
-            array = colour(array)
-        elif features != "raw":
-            array = grey(array)
-            if array.ndim > 3:  # only layers take a resize with channels
-                raise needs_grey(features, array.shape[1:])
-        shape = array.shape[1:]
-        columns = list(array.reshape(len(array), math.prod(shape)).T) if is_row(shape) else []
-    if columns:
-        coding, array = code_table(columns, column_titles(column_names, len(columns)))
-    names, truth = index_labels(labels, len(array))
-    if are_measurements(names, np.bincount(truth), chosen=True):
-        raise InputError(
-            f"the labels have {len(names):,} values, such as {some(names)}, so are measurements "
-            "and not classes: group them into classes"
-        )
-    return Examples(array, truth, names, features, len(array), shape, coding)
+    return model, replace(found, choices=found.choices | {"samples": examples.given})
 
 
 def check_options(
@@ -158,6 +139,7 @@ def check_options(
     augment: Any,
     layers: tuple[LayerShape, ...] = (),
     distances: Any = 2,
+    false_alarms: float | None = None,
     **own: Any,
 ) -> Options:
     """Check the options that every kind takes, and the others against the trainer's limits."""
@@ -186,34 +168,11 @@ def check_options(
             raise InputError(f"{name} is for the kind {owners}, not {kind.name.lower()}")
     if str(augment).lower() not in ("auto", "none"):
         raise refusal("augment", augment, "auto or none")
-    return Options(kind, bits, seed, str(augment).lower() == "auto", own, layers, distances)
+    augments = str(augment).lower() == "auto"
+    return Options(kind, bits, seed, augments, own, layers, distances, false_alarms or 0.0)
 
 
 def kinds_taking(option: str) -> list[str]:
     """The names of the kinds that have an option of this name."""
     limits = {name: trainer_of(kind).limits(kind, 1, DEFAULT_BITS) for name, kind in KINDS.items()}
     return [name for name in limits if option in limits[name]]
-
-
-def _with_validation(examples: Examples, pair: Any, columns: Columns) -> Examples:
-    try:
-        samples, labels = pair
-    except (TypeError, ValueError):
-        samples = labels = None
-    if isinstance(samples, str | None):  # a dict or a data frame unpacks into its keys
-        raise refusal("validation", pair, "a pair of samples and labels")
-    try:
-        coding, shape = examples.coding, examples.sample_shape
-        array = read_samples(in_order(samples, columns), shape, coding, columns.names)
-        array = coding.apply(array) if coding else array
-        truth = class_indices(labels, len(array), examples.class_names, "none")
-        if not len(array):
-            raise InputError("there are no samples")
-        if NONE in truth:
-            names, _ = index_labels(labels, len(array))
-            unknown = [name for name in names if name not in examples.class_names]
-            raise InputError(f"no training sample is of its class {some(unknown)}")
-    except InputError as error:
-        raise InputError(f"the validation data: {error}") from error
-    samples = np.concatenate([examples.samples, array])
-    return replace(examples, samples=samples, truth=np.concatenate([examples.truth, truth]))

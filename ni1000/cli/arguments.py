@@ -7,6 +7,7 @@ from ni1000.cli.options import (
     add_baud,
     add_core,
     add_data,
+    add_false_alarms,
     add_jobs,
     add_model,
     add_model_and_data,
@@ -20,7 +21,7 @@ from ni1000.cli.options import (
     share,
 )
 from ni1000.flow.families import BOARDS, DEVICES
-from ni1000.golden.defaults import DEFAULT_HIDDEN
+from ni1000.golden.defaults import DEFAULT_FALSE_ALARMS, DEFAULT_HIDDEN
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.kinds import KINDS
 from ni1000.spec.presets import DEFAULT_PRESET, LAYERS_PRESET
@@ -112,24 +113,49 @@ def _train(parser: argparse.ArgumentParser) -> None:
         help=f"bits of a weight or input, {MIN_BITS} to {MAX_BITS} (default: %(default)s)",
     )
     add_seed(parser, "the training")
+    add = parser.add_argument_group("recordings", "lengths are in readings").add_argument
+    add("--window-size", type=positive, metavar="N", help="take DATA as recordings, in windows")
+    add("--hop", type=positive, metavar="N", help="from one window to the next (default: half)")
+    add("--bands", type=positive, metavar="N", help="filter each channel into this many bands")
+    add = parser.add_argument_group("anomalies").add_argument
+    add("--anomaly", action="store_true", help="learn normal samples alone, and flag all others")
+    add_false_alarms(add, f"(default: {DEFAULT_FALSE_ALARMS})")
+
+
+def _eval(parser: argparse.ArgumentParser) -> None:
+    add_model_and_data(parser)
+    parser.add_argument(
+        "--normal",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="score the model as an anomaly detector, with this label normal; may be repeated",
+    )
 
 
 def _threshold(parser: argparse.ArgumentParser) -> None:
     add_model(parser)
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("--set", type=int, metavar="N", help="reject margins below N")
+    source.add_argument(
+        "--set",
+        type=int,
+        metavar="N",
+        help="reject margins below N, or flag distances of N and more",
+    )
     source.add_argument(
         "--data",
         type=Path,
         metavar="DATA",
         help="choose the threshold with the best figure of merit on these samples",
     )
-    parser.add_argument(
+    shares = parser.add_mutually_exclusive_group()
+    shares.add_argument(
         "--reject",
         type=share,
         metavar="FRACTION",
         help="with --data, choose the one that rejects this share of them instead",
     )
+    add_false_alarms(shares.add_argument, f"among DATA (default: {DEFAULT_FALSE_ALARMS})")
     add_table(parser)
     add_output(parser, "MODEL", "the model file to write, which may be the same one", required=True)
 
@@ -271,7 +297,7 @@ ARGUMENTS = {
     "train": _train,
     "threshold": _threshold,
     "info": _info,
-    "eval": add_model_and_data,
+    "eval": _eval,
     "predict": _predict,
     "verilog": _verilog,
     "build": _build,

@@ -7,7 +7,10 @@ from pathlib import Path
 
 from ni1000.data.dataset import read_dataset
 from ni1000.data.reading import Dataset, Reading
-from ni1000.golden.labels import index_labels
+from ni1000.data.recordings import in_windows
+from ni1000.data.source import about
+from ni1000.golden.front_end.recordings import distinct_names
+from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.model import Model
 from ni1000.spec.errors import InputError
 from ni1000.spec.presets import PRESETS
@@ -22,9 +25,11 @@ def read(
     like: Model | Dataset | None,
     labelled: bool | None,
     part: str,
+    more_classes: Sequence[str] = (),
 ) -> Dataset:
     """Read data with the command's options, matching the columns of ``like`` if given.
 
+    A model of recordings gets their windows, and if there are labels, only those that have one.
     It refuses an output that is one of the data's files, which a folder or a name may only imply.
     """
     reading = Reading(
@@ -36,18 +41,27 @@ def read(
         header=arguments.header,
         decimal={"point": ".", "comma": ","}.get(arguments.decimal),
         colour=getattr(arguments, "layers", None) is not None,
+        recordings=getattr(arguments, "window_size", None) is not None,
+        needs_no_labels=getattr(arguments, "anomaly", False),
     )
     if isinstance(like, Model):
         coding = like.front_end.coding
-        shape, names = like.front_end.sample_shape, like.class_names
+        shape, names = like.front_end.sample_shape, (*like.class_names, *more_classes)
         reading = replace(reading, categorical=frozenset(coding.categories), fills=bool(coding))
+        if isinstance(like.front_end, Sensor):
+            reading = replace(reading, recordings=True, sample_rate=like.front_end.sample_rate)
     elif like is not None:
-        shape, (names, _) = like.samples.shape[1:], index_labels(like.pair[1], len(like.samples))
-        reading = replace(reading, categorical=like.categorical)
+        shape = (like.samples.channels,) if reading.recordings else like.samples.shape[1:]
+        rate = like.samples.sample_rate if reading.recordings else 0
+        reading = replace(reading, categorical=like.categorical, sample_rate=rate)
+        names = distinct_names(like.labels)
     if like is not None:
         reading = replace(reading, sample_shape=shape, columns=like.columns, class_names=names)
     data = read_dataset(paths, reading)
     check_outputs([getattr(arguments, name, None) for name in OUTPUTS], data.sources)
+    if isinstance(like, Model) and reading.recordings:
+        with about(data.sources[0]):
+            return in_windows(data, like)
     return data
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 from ni1000.spec.presets import DEFAULT_PRESET, LAYERS_PRESET, PRESETS
@@ -26,6 +27,11 @@ def add_baud(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_false_alarms(add: Callable[..., object], more: str) -> None:
+    summary = f"the share of normal samples that an anomaly detector may flag {more}"
+    add("--false-alarms", type=share, metavar="FRACTION", help=summary)
+
+
 def add_jobs(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--jobs", type=positive, metavar="N", help="runs at a time (default: one a core)"
@@ -47,7 +53,7 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="DATA",
-        help="tables (CSV, ARFF, .xlsx), arrays (.npz, .npy, IDX), images, or folders of those",
+        help="tables (CSV, ARFF, .xlsx), arrays (.npz, .npy, IDX), images, WAV files, or folders",
     )
     add_table(parser)
 

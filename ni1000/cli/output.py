@@ -8,7 +8,7 @@ from typing import Any
 
 from ni1000.support.text import one_line
 
-FRACTIONS = ("accuracy", "rejected", "unknown", "clipped")
+FRACTIONS = ("accuracy", "rejected", "unknown", "clipped", "detected", "false_alarms")
 
 
 class Exit(IntEnum):
@@ -31,7 +31,8 @@ def report(results: dict[str, Any], as_json: bool) -> None:
             shares = {key: "no samples" if v is None else f"{v:.2%}" for key, v in value.items()}
             lines += [(title, "")] * bool(shares) + [(f"  {k}", v) for k, v in shares.items()]
         elif isinstance(value, float):
-            lines.append((title, f"{value:.2%}" if name.endswith(FRACTIONS) else f"{value:.2f}"))
+            form = ".2%" if name.endswith(FRACTIONS) else ".4f" if name == "auc" else ".2f"
+            lines.append((title, format(value, form)))
         elif value not in (None, ()):
             lines.append((title, ", ".join(value) if isinstance(value, tuple) else str(value)))
     width = max(len(one_line(title)) for title, _ in lines)

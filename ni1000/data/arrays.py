@@ -15,7 +15,7 @@ from ni1000.support.npz import read_npy, read_npz
 
 log = logging.getLogger(__name__)
 
-Pair = tuple[NDArray[Any], NDArray[Any] | None]
+Pair = tuple[Any, NDArray[Any] | None]  # an array or recordings, and any labels
 
 NPY = b"\x93NUMPY"
 SAVEZ = "save data with numpy.savez(file, x=samples, y=labels)"

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.data import arrays, idx, images
+from ni1000.data import arrays, idx, images, recordings, wav
 from ni1000.data.files import Files
 from ni1000.data.reading import Classes, Dataset, Reading
 from ni1000.data.source import about, first_bytes, unpacked
+from ni1000.golden.front_end.recordings import as_recordings
 from ni1000.golden.front_end.samples import as_samples
 from ni1000.golden.labels import from_text, index_labels
 from ni1000.spec.errors import InputError
@@ -28,9 +29,10 @@ def read_dataset(given: Path | Sequence[Path], reading: Reading) -> Dataset:
     """One file or folder, or several. ``InputError`` names the file, and says what is wrong."""
     files = Files.of([given] if isinstance(given, Path) else given)
     are_images = all(map(images.is_image, files.paths))
-    data, sizes = (_read_images if are_images else _read_others)(files, reading)
+    read = _read_recordings if reading.recordings else _read_images if are_images else _read_others
+    data, sizes = read(files, reading)
     names = np.array([name.as_posix() for name in files.names], object)
-    each = tuple(names.repeat(sizes)) if are_images or len(names) > 1 else ()
+    each = tuple(names.repeat(sizes)) if are_images or reading.recordings or len(names) > 1 else ()
     return replace(data, files=each, sources=files.sources)
 
 
@@ -52,12 +54,35 @@ def _read_images(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
 def _read_others(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
     """Tables or arrays, and how many samples each file has."""
 
-    def classes() -> list[str] | None:
-        wanted = reading.labelled is not False
-        return files.classes(reading.class_names, bool(reading.labelled)) if wanted else None
+    classes, (tables, pairs) = _classes(files, reading), _open_all(files, reading)
+    if pairs:
+        return _join_arrays(files.paths, pairs, classes, reading), [len(x) for x, _ in pairs]
+    from ni1000.data.table import read_tables  # pandas is slow to import
 
-    if reading.labelled:
+    return read_tables(files.paths, tables, classes, reading)
+
+
+def _read_recordings(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
+    """The same, and how many recordings each file has."""
+    classes, (tables, pairs) = _classes(files, reading), _open_all(files, reading)
+    if pairs:
+        return recordings.of_arrays(files.paths, pairs, classes, reading)
+    from ni1000.data.table import read_tables
+
+    return recordings.of_tables(files.paths, *read_tables(files.paths, tables, classes, reading))
+
+
+def _classes(files: Files, reading: Reading) -> Classes:
+    if reading.labelled or reading.needs_no_labels:
         files.refuse_splits()
+    if reading.needs_no_labels:
+        return lambda: files.folder_classes(())
+    if reading.labelled is False:
+        return lambda: None
+    return lambda: files.classes(reading.class_names, bool(reading.labelled))
+
+
+def _open_all(files: Files, reading: Reading) -> tuple[list[bytes], list[arrays.Pair]]:
     tables, pairs, size = list[bytes](), list[arrays.Pair](), 0
     for path in files.paths:
         if isinstance(part := _open(path, reading), bytes):
@@ -68,11 +93,7 @@ def _read_others(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
             check_size(size := size + (len(part) if isinstance(part, bytes) else part[0].nbytes))
             if tables and pairs:
                 raise InputError("some of the files are tables and some are not: give one kind")
-    if pairs:
-        return _join_arrays(files.paths, pairs, classes, reading), [len(x) for x, _ in pairs]
-    from ni1000.data.table import read_tables  # pandas is slow to import
-
-    return read_tables(files.paths, tables, classes, reading)
+    return tables, pairs
 
 
 def _open(path: Path, reading: Reading) -> bytes | arrays.Pair:
@@ -85,12 +106,22 @@ def _open(path: Path, reading: Reading) -> bytes | arrays.Pair:
     else:
         with about(path):
             if images.is_image(path):
-                raise InputError("it is an image, but some of the other files are not")
-            if not idx.is_idx(contents := unpacked(path)):
+                other = (
+                    "recordings are needed"
+                    if reading.recordings
+                    else "some of the other files are not"
+                )
+                raise InputError(f"it is an image, but {other}")
+            if wav.is_wav(contents := unpacked(path)):
+                x, y = wav.read_wav(path, contents, reading), None
+            elif idx.is_idx(contents):
+                x, y = idx.parse_images(contents), _idx_labels(path, reading.labelled)
+            else:
                 return contents
-            x, y = idx.parse_images(contents), _idx_labels(path, reading.labelled)
     with about(path):
         _check_no_columns(reading)
+        if reading.recordings:
+            return as_recordings(x, reading.sample_shape and reading.sample_shape[0]), y
         is_one = x.shape == reading.sample_shape and math.prod(x.shape[1:]) != x.size
         x = as_samples(x[None] if is_one else x, missing=reading.fills)
         if not len(x):

@@ -27,6 +27,7 @@ ENDINGS = (
     ".xlsx",
     ".npy",
     ".npz",
+    ".wav",
 )
 _NOT_DATA = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
 
@@ -102,6 +103,8 @@ def _data_files(folder: Path) -> list[Path]:
     files = listing.files_below(folder)
     pictures = [path for path in files if path.suffix.lower() in images.ENDINGS]
     others = [p for p in files if listing.ending_of(p) in ENDINGS and not _NOT_DATA.match(p.name)]
+    # Recordings often have a list of their files beside them.
+    others = [path for path in others if listing.ending_of(path) == ".wav"] or others
     # Images often have a text file each, and tables a plot or two.
     chosen, what = (others, "data") if len(others) > 2 * len(pictures) else (pictures, "images")
     if not chosen:

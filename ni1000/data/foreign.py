@@ -8,6 +8,7 @@ from ni1000.spec.errors import InputError
 _TO_CSV = "save the table as CSV"
 _TO_NPZ = "load it in Python, and save it with numpy.savez(file, x=samples, y=labels)"
 _UNPACK = "unpack it first; only gzip is read as it is"
+_TO_WAV = "convert it to WAV"
 _TO_PNG = "convert it to PNG"
 _NO_SAMPLES = "give a table, arrays or images"
 
@@ -54,8 +55,8 @@ _FORMATS: list[tuple[str, str, bytes | None, str]] = [
     ("an HTML page", _TO_CSV, rb"(?i)\s*<(!doctype html|html|table)\b", ""),
     ("an XML file", _TO_CSV, rb"\s*<\?xml", ""),
     ("a Git LFS pointer", "fetch the data with git lfs pull", rb"version https://git-lfs", ""),
-    ("a WAV recording", _TO_NPZ, rb"(?s)RIFF....WAVE", "wav"),
-    ("a compressed recording", _TO_NPZ, rb"fLaC|OggS|ID3[\x02-\x04]", "flac ogg mp3 m4a"),
+    ("an AIFF recording", _TO_WAV, rb"(?s)FORM....AIF[FC]", "aif aiff"),
+    ("a compressed recording", _TO_WAV, rb"fLaC|OggS|ID3[\x02-\x04]", "flac ogg mp3 m4a"),
     ("a video", "save its frames as PNG", None, "mp4 avi mov mkv webm"),
     ("an HEIF or AVIF picture", _TO_PNG, None, "heic heif avif"),
     ("a DICOM or NIfTI image", _TO_PNG, rb"(?s).{128}DICM\x02", "dcm nii"),

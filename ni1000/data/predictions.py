@@ -3,25 +3,42 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from ni1000.data.reading import Dataset
+from ni1000.golden.front_end.windows import Windows
 from ni1000.golden.model import Answers
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import Verdict
 from ni1000.support.text import one_line
 
+Places = dict[str, list[Any]]
+
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
-def to_rows(answers: Answers, files: Sequence[str] = ()) -> list[dict[str, str | int]]:
-    columns = _columns(answers, files)
+def places_of(data: Dataset) -> Places:
+    """Where each sample came from: its file, and for a window its recording and its start."""
+    places: Places = {"file": list(map(one_line, data.files))} if data.files else {}
+    if isinstance(data.samples, Windows):
+        recording = data.samples.recording
+        _, first, file = np.unique(data.files, return_index=True, return_inverse=True)
+        if (within := recording - recording[first][file]).any():
+            places["recording"] = within.tolist()
+        places["start"] = data.samples.start.tolist()
+    return places
+
+
+def to_rows(answers: Answers, places: Places | None = None) -> list[dict[str, str | int]]:
+    columns = _columns(answers) | (places or {})
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def to_csv(answers: Answers, files: Sequence[str] = ()) -> str:
+def to_csv(answers: Answers, places: Places | None = None) -> str:
     """A header, then one row a sample."""
-    text, columns = io.StringIO(), _columns(answers, files)
+    text, columns = io.StringIO(), _columns(answers) | (places or {})
     safe = {value: _as_text(value) for value in {*columns["label"], *columns.get("file", ())}}
     for name in {"label", "file"} & columns.keys():
         columns[name] = [safe[value] for value in columns[name]]
@@ -35,13 +52,13 @@ def to_csv(answers: Answers, files: Sequence[str] = ()) -> str:
     return text.getvalue()
 
 
-def _columns(answers: Answers, files: Sequence[str]) -> dict[str, list[Any]]:
+def _columns(answers: Answers) -> dict[str, list[Any]]:
     verdicts = {verdict.value: verdict.name.lower() for verdict in Verdict}
     return {
         "label": answers.labels.tolist(),
         "verdict": [verdicts[verdict] for verdict in answers.verdicts.tolist()],
         **{name: values.tolist() for name, values in _details(answers).items()},
-    } | ({"file": list(map(one_line, files))} if files else {})
+    }
 
 
 def _details(answers: Answers) -> dict[str, Integers]:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import NDArray
-
 from ni1000.golden.front_end.columns import Columns
 
 # Gives each file's class by its name or its folder's, or None. It raises if the layout is wrong for
@@ -19,12 +17,15 @@ class Reading:
     labelled: bool | None = None  # True needs labels, False ignores them, None takes any
     part: str = "train"  # which to take of an archive that has x_train, x_test and so on
     colour: bool = False  # whether image files keep their colours, if no sample_shape decides
+    recordings: bool = False  # whether a file's rows are consecutive readings
+    needs_no_labels: bool = False  # in training: take a column for labels only if it plainly is
     # What the model expects. These keep their defaults for training data.
     sample_shape: tuple[int, ...] | None = None
     columns: Columns = field(default_factory=Columns)
     class_names: tuple[str, ...] = ()
     categorical: frozenset[int] = frozenset()  # the places of those among its columns
     fills: bool = True  # whether it takes missing values
+    sample_rate: int = 0  # of its recordings, if it is known
     # The user's options for a table. None means that it is detected from the file.
     label: str | None = None
     ignore: tuple[str, ...] = ()
@@ -35,14 +36,18 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    samples: Any  # an array; or a data frame with no names, for a table that has categories
-    labels: NDArray[Any] | None
+    # An array; a data frame with no names, for a table that has categories; or recordings, which
+    # each have one label or one for each reading; or a model's windows of those.
+    samples: Any
+    labels: Any
     columns: Columns = field(default_factory=Columns)
     categorical: frozenset[int] = frozenset()
-    files: tuple[str, ...] = ()  # of each sample, if they are images or from several files
+    files: tuple[
+        str, ...
+    ] = ()  # of each sample, if they are images, recordings or from several files
     sources: tuple[Path, ...] = ()  # every file that belongs to the data
 
     @property
-    def pair(self) -> tuple[Any, NDArray[Any]]:
+    def pair(self) -> tuple[Any, Any]:
         assert self.labels is not None
         return self.samples, self.labels

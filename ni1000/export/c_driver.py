@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping
 from enum import IntEnum, IntFlag
 
+from ni1000.export.raw_values import raw_values
 from ni1000.export.text import quoted, render
-from ni1000.golden.front_end import mixtures
+from ni1000.golden.front_end import bands, mixtures, scaling
 from ni1000.golden.front_end.cells import MISSING
 from ni1000.golden.front_end.coding import NUMBER, UNSEEN
 from ni1000.golden.front_end.samples import LARGEST_SAMPLE_VALUE
+from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.model import Model
 from ni1000.spec import layer_table, packets, registers
 from ni1000.spec import shape as limits
@@ -41,6 +43,8 @@ WORDS = {
         *("SHAPE_FIRST", "SHAPE_SECOND"),
     )
 } | {"WINDOW_STATUS": registers.WINDOW_STATUS, "LAYER": layer_table.OPTIONS}
+DRIVER_PARTS = ("ni1000.c", "integers.c", "reals.c")  # a user compiles them as one file
+FILTER_WORDS = 6  # the memory of one filter in integers.c
 # The only runs that ni1000.c can decode after an answer's first: two words for each neighbour, and
 # then a score for each class.
 _AFTER_RESULT = [(Per.NEIGHBOUR, Section.DETAILS, Section.DETAILS), (Per.CLASS, Section.SCORES)]
@@ -63,6 +67,17 @@ def driver_files() -> dict[str, str]:
                 f"MIXTURE_{name}": getattr(mixtures, name)
                 for name in ("TERMS", "FRACTION", "REACH", "MAX_INPUTS")
             },
+            "LOG_FRACTION": scaling.LOG_FRACTION,
+            **{
+                name: getattr(bands, name)
+                for name in (
+                    "COEFFICIENT_FRACTION",
+                    "STATE_FRACTION",
+                    "STATE_MAX",
+                    "LEVEL_FRACTION",
+                )
+            },
+            "FILTER_WORDS": FILTER_WORDS,
             "SHAPE_WORDS": SHAPE_WORDS,
             "PROTOTYPE_HEAD_WORDS": SHAPE_WORDS + len(prototypes.LAYOUT.settings),
             "PROTOTYPE_RECORD_WORDS": len(prototypes.LAYOUT.record),
@@ -87,7 +102,8 @@ def driver_files() -> dict[str, str]:
         "A field is (word >> SHIFT) & MASK": dict(_fields(WORDS)),
     }
     header = render("ni1000.h.jinja", constants=constants, largest_feature=LARGEST_SAMPLE_VALUE)
-    return {"ni1000.h": header} | {name: render(name) for name in ("ni1000.c", "ni1000_fit.c")}
+    driver = "\n".join(map(render, DRIVER_PARTS))
+    return {"ni1000.h": header, "ni1000.c": driver, "ni1000_fit.c": render("ni1000_fit.c")}
 
 
 def model_files(model: Model, name: str) -> dict[str, str]:
@@ -112,8 +128,25 @@ def model_files(model: Model, name: str) -> dict[str, str]:
         "scaling": {part: [float(value).hex() for value in each] for part, each in reals.items()},
         "mixtures": list(zip(mixed.bias, mixed.terms.tolist(), mixed.shift, strict=True)),
         "sources": sources if coding.categories else [],
+        "raw": raw_values(model),
+        "steps": _steps(front_end.scaling) if front_end.scaling else [],
+        "cut": None,
     }
+    if isinstance(front_end, Sensor):
+        cut = front_end.windowing
+        words = front_end.width * len(cut.bands) * (FILTER_WORDS + cut.averaged * cut.span)
+        values |= {
+            "cut": cut,
+            "features": cut.size * front_end.width,
+            "stream_words": max(words, 1),
+        }
+        values["bands"] = list(zip(cut.bands.width, cut.bands.tuning, strict=True))
     return {f"{name}_model.{end}": render(f"model.{end}.jinja", **values) for end in "hc"}
+
+
+def _steps(own: scaling.Scaling) -> list[tuple[int, ...]]:
+    """The initialisers of each ``ni1000_scaling``."""
+    return list(zip(own.bias, own.centre, own.gain, own.knee, own.shift, strict=True))
 
 
 def _kind_layout(kind: Kind) -> str:

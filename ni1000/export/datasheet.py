@@ -5,6 +5,7 @@ from dataclasses import asdict
 from amaranth.hdl import Shape as Width
 from amaranth.lib.wiring import In
 
+from ni1000.export.raw_values import raw_values
 from ni1000.export.text import render
 from ni1000.golden.model import Model
 from ni1000.hdl import timing
@@ -44,6 +45,7 @@ def datasheet(
         polarity="low" if active_low_reset else "high",
         model=model,
         layers=list(zip(layers, cycles, strict=True)),
+        raw=raw_values(model) if model else [],
         crc=model and crc_of(model.image.encode()),
         largest=largest_value(config.bits),
         ports=members,

@@ -1,20 +1,20 @@
 """The report of a co-simulation, as one self-contained HTML page."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
-from numpy.typing import NDArray
 
 from ni1000.cosim.bench.compare import Comparison
+from ni1000.golden.front_end.windows import Windows
 from ni1000.golden.metrics import clipped_shares, measure, recalls, worst
 from ni1000.golden.model import Answers, Model
 from ni1000.golden.stages import COLUMNS
-from ni1000.report import rejection
+from ni1000.report import along_time, rejection
 from ni1000.report.parts import parts_of, sizes_text
 from ni1000.report.precision import affordable_rows, compare_with_floats
 from ni1000.spec.answer_layout import split_stage
@@ -46,12 +46,13 @@ _TEMPLATES.filters |= {
 def write_report(
     path: Path,
     model: Model,
-    samples: NDArray[Any],
+    samples: Any,
     truth: Integers | None,
     comparison: Comparison,
     setting: Mapping[str, object],
+    files: Sequence[str] = (),
 ) -> None:
-    """``truth`` is each sample's class, if known. ``setting`` says what was run."""
+    """``setting`` says what was run. Each sample's class and file are given if they are known."""
     model = comparison.learned.model if comparison.learned else model
     answers, rtl = model.classify(samples), comparison.rtl["class"]
     shape, every = model.image.shape, np.arange(len(samples))
@@ -91,6 +92,9 @@ def write_report(
         "answers": Counter(model.class_names[index] for index in rtl).most_common(MATRIX_CLASSES),
         "labelled": truth is not None,
     }
+    values["along_time"] = isinstance(samples, Windows) and along_time.plot(
+        model, samples, files, answers, truth
+    )
     if truth is not None:
         sureness, values["order"] = _sureness(answers)
         rejected = answers.verdicts != Verdict.IDENTIFIED

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ni1000.golden.front_end.encoding import FrontEnd
+from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.model import Model
 from ni1000.hdl import timing
 from ni1000.spec.config import Config
@@ -34,11 +36,11 @@ def parts_of(model: Model, config: Config) -> list[Part]:
     shape, front_end = model.image.shape, model.front_end
     unknown = [None] * (len(shape.layers) + 2)
     first, *cycles, last = timing.part_cycles(config, shape) if is_timed(config, shape) else unknown
-    mixtures = f", {len(front_end.mixtures)} mixtures" if len(front_end.mixtures) else ""
+    does, taken = _front_end(front_end)
     front = Part(
         name="front end",
-        does=front_end.features + mixtures,
-        input=front_end.sample_shape,
+        does=does,
+        input=taken,
         output=_sizes(shape.layers[0].source) if shape.layers else (shape.width,),
         cycles=first,
     )
@@ -56,6 +58,17 @@ def is_timed(config: Config, shape: Shape) -> bool:
 
 def sizes_text(sizes: Sizes) -> str:
     return " x ".join(map(str, sizes))
+
+
+def _front_end(front_end: FrontEnd) -> tuple[str, Sizes]:
+    """What it does, and the shape of a sample."""
+    if not isinstance(front_end, Sensor):
+        mixtures = f", {len(front_end.mixtures)} mixtures" if len(front_end.mixtures) else ""
+        return front_end.features + mixtures, front_end.sample_shape
+    cut = front_end.windowing
+    how = "averaged" if cut.averaged else f"in frames of {cut.frame}"
+    bands = f"{len(cut.bands)} bands {how}, " if cut.bands else ""
+    return f"{bands}hop {cut.hop}", (cut.size, front_end.width)
 
 
 def _layer(name: str, layer: LayerShape, config: Config, cycles: int | None) -> Part:

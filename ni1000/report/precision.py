@@ -59,7 +59,7 @@ def affordable_rows(shape: Shape, samples: int) -> Integers:
 
 def compare_with_floats(model: Model, samples: NDArray[Any]) -> tuple[Integers, dict[str, Loss]]:
     """The classes that the same weights give with no rounding, and each stage's loss."""
-    image, width = model.image, model.front_end.width
+    image, width = model.image, model.inputs - len(model.front_end.mixtures)
     limit, head = largest_value(image.bits), kinds.head_of(image)
     classes, losses = [], dict[str, Loss]()
     for x, unclipped in _inputs(model, samples):

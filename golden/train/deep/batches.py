@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.golden.front_end.encoding import FrontEnd, feature_blocks
+from ni1000.golden.front_end.encoding import BLOCK_VALUES, FrontEnd, feature_blocks
 from ni1000.golden.front_end.features import extract, resized_shape
 from ni1000.golden.train.examples import Examples, Vectors
 from ni1000.golden.train.front_end.augment import Augmentation
+from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.formats import Integers
 from ni1000.spec.volume import Volume
 
@@ -44,6 +45,41 @@ class Batches:
         warped = np.concatenate(list(augmentation.apply(self.images[rows], rng)))
         x = self.front_end.quantise(extract(self.features, warped), self.bits)
         return Vectors(x, self.plain.truth[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class WindowBatches(Batches):
+    """Windows of recordings, each cut at a new place. ``images`` has every frame, once scaled."""
+
+    timeline: Timeline
+
+    @classmethod
+    def of(cls, examples: Examples, front_end: FrontEnd, bits: int) -> "WindowBatches":
+        timeline = examples.timeline
+        assert timeline is not None
+        frames = timeline.labelled.windows.frames
+        blocks = np.array_split(frames, 1 + frames.size // BLOCK_VALUES)
+        scaled = np.concatenate([front_end.quantise(block, bits) for block in blocks])
+        plain = Batches.of(examples, front_end, bits).plain
+        return cls(front_end, bits, plain, scaled, examples.features, timeline)
+
+    def take(self, rows: Integers, augmentation: Augmentation, rng: np.random.Generator) -> Vectors:
+        if not augmentation.shifts:
+            return self.plain[rows]
+        windows, windowing = self.timeline.labelled.windows[rows], self.timeline.windowing
+        low, high = (limit[rows] for limit in self.timeline.shifts)
+        shifts = rng.integers(-(-low // windowing.frame), high // windowing.frame, endpoint=True)
+        # A short recording is answered where it lies, at the start of its window.
+        shifts *= (windows.lengths[windows.recording] > windowing.size) | (
+            rng.random(len(rows)) < 0.5
+        )
+        places = (windows.first + shifts)[:, None] + np.arange(windowing.span)
+        begins = windows.begins[windows.recording][:, None]
+        # Before a recording, its first reading is held, which gives the bands nothing.
+        x = self.images[np.maximum(places, begins)]
+        if windowing.bands:
+            x[places < begins] = self.front_end.quantise(np.zeros(x.shape[2]), self.bits)
+        return Vectors(x.reshape(len(rows), -1), self.plain.truth[rows])
 
 
 def with_decoys(batch: Vectors, source: Volume, classes: int, rng: np.random.Generator) -> Vectors:

@@ -9,11 +9,19 @@ import numpy as np
 
 from ni1000.golden.kinds import answer_stages
 from ni1000.golden.quantise import quantise, sum_unit
-from ni1000.golden.train.deep.batches import BATCH, FLIPS, Batches, shuffled, with_decoys
+from ni1000.golden.train.deep.batches import (
+    BATCH,
+    FLIPS,
+    Batches,
+    WindowBatches,
+    shuffled,
+    with_decoys,
+)
 from ni1000.golden.train.deep.stack import Stack
 from ni1000.golden.train.examples import Examples, Mask
 from ni1000.golden.train.front_end.augment import Augmentation
 from ni1000.golden.train.front_end.fitting import CLIP_SIGMAS, fit_channels, fit_front_ends
+from ni1000.golden.train.front_end.frames import fit_frames
 from ni1000.golden.train.layers.descent import CROSS_ENTROPY, Adam, Draw
 from ni1000.golden.train.layers.network import levelled
 from ni1000.golden.train.layers.trials import MIRROR_GAIN, TABLE_NOISE
@@ -60,6 +68,9 @@ class Course:
         cls, examples: Examples, held: Mask, shape: Shape, seed: int, step: Progress
     ) -> "Course":
         source, rng = shape.layers[0].source, np.random.default_rng(seed)
+        if examples.timeline:
+            sensor = fit_frames(examples, ~held, shape.bits)
+            return cls(shape, WindowBatches.of(examples, sensor, shape.bits), 0.0, seed, step)
         if source.positions > 1:
             front_end, noise = fit_channels(examples, held, source, shape.bits), 0.0
         else:
@@ -83,7 +94,8 @@ class Course:
 
     def choices(self, augmentation: Augmentation | None) -> dict[str, Any]:
         """For ``ni1000 train`` to report."""
-        return {"augmentation": str(augmentation or Augmentation()) if self.has_images else None}
+        may_have = self.has_images or isinstance(self.batches, WindowBatches)
+        return {"augmentation": str(augmentation or Augmentation()) if may_have else None}
 
     @property
     def _learns(self) -> bool:
@@ -139,6 +151,8 @@ class Course:
 
     def choose_augmentation(self, held: Mask) -> Augmentation:
         """For images: the strongest warps that do no harm, and mirroring if it clearly helps."""
+        if isinstance(self.batches, WindowBatches):
+            return Augmentation(shifts=True)
         if not (self.has_images and held.any()):
             return Augmentation()
         rng = Draw.TRIAL.rng(self.seed)

@@ -37,6 +37,8 @@ def plan(examples: Examples, spec: Any, kind: Kind) -> tuple[Examples, tuple[Lay
     """The layers, and the examples with any resize that ``auto`` needs."""
     if not isinstance(spec, str):
         raise refusal("layers", spec, "text: 'auto', or a list such as 'conv16:5x5,pool2,dense64'")
+    if examples.timeline:
+        return examples, _for_windows(examples, spec, kind)
     if items_of(spec) != ["auto"]:
         source = _source(examples, first_kernel(spec))
         if source.size > MAX_ACTIVATIONS:
@@ -53,6 +55,16 @@ def plan(examples: Examples, spec: Any, kind: Kind) -> tuple[Examples, tuple[Lay
     return examples, auto.choose(source, len(examples.class_names), kind, has_order)
 
 
+def _for_windows(examples: Examples, spec: str, kind: Kind) -> tuple[LayerShape, ...]:
+    source = Volume(1, *examples.sample_shape)
+    if source.size > MAX_ACTIVATIONS:
+        advice = "give a shorter window, or --bands"
+        raise refusal("the number of inputs", source.size, f"{MAX_ACTIVATIONS} or less: {advice}")
+    if items_of(spec) != ["auto"]:
+        return parse(spec, source)
+    return auto.choose(source, len(examples.class_names), kind, True)
+
+
 def announce(examples: Examples, shape: Shape) -> None:
     """Say how a sample was taken, as its shape alone may allow two readings.
 
@@ -65,13 +77,19 @@ def announce(examples: Examples, shape: Shape) -> None:
         taken = f"a vector of {source.size} inputs"
     elif source.height == 1:
         taken = f"a signal of {source.width} steps with {channels}"
-        if source.channels >= LEAST_SIDE and not first.is_dense:
+        if source.channels >= LEAST_SIDE and not (first.is_dense or examples.timeline):
             taken += " (for an image, give a kernel such as 5x5)"
     resized = ", after a resize" * (examples.features not in ("raw", "gradient"))
     log.info("Each sample is taken as %s%s", taken, resized)
     log.info("The layers are %s", ",".join(map(str, shape.layers)))
     if reason := explain_misfit(auto.DEEP, shape):
-        note(f"this does not fit the default core, '{LAYERS_PRESET}': {reason}")
+        is_long = examples.timeline and not examples.timeline.windowing.bands
+        advice = (
+            "; --bands would shorten the windows"
+            if is_long and source.size > auto.MOST_VALUES
+            else ""
+        )
+        note(f"this does not fit the default core, '{LAYERS_PRESET}': {reason}{advice}")
 
 
 def _source(examples: Examples, kernel: int) -> Volume:

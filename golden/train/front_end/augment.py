@@ -26,10 +26,12 @@ MOST_VALUES = 1 << 27
 class Augmentation:
     strength: float = 0.0
     mirror: bool = False  # left to right, in half of the copies
+    shifts: bool = False  # of a recording's windows, in time
 
     def __str__(self) -> str:
         warps = "warps" if self.strength >= 1 else "gentle warps" if self.strength else ""
-        return " and ".join(filter(None, (warps, "mirrors" if self.mirror else ""))) or "none"
+        names = warps, "mirrors" * self.mirror, "shifts" * self.shifts
+        return " and ".join(filter(None, names)) or "none"
 
     def copies(self, images: NDArray[Any], inputs: int, wanted: int) -> int:
         """How many copies of each image to make, to have about ``wanted`` in all."""

@@ -10,6 +10,7 @@ from ni1000.golden.front_end.coding import NUMBER, Coding
 from ni1000.golden.front_end.encoding import MAX_SQUEEZE, FrontEnd, compress
 from ni1000.golden.front_end.mixtures import Mixtures
 from ni1000.golden.train.examples import Examples, Mask, all_features
+from ni1000.golden.train.front_end.integers import in_integers
 from ni1000.golden.train.front_end.outliers import tamed, wild_images
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats, Integers, largest_value
@@ -32,11 +33,17 @@ MIXTURE_SIGMAS = 3  # the largest input stands for this many standard deviations
 
 
 def fit_front_ends(
-    examples: Examples, held: Mask, shape: Shape, rng: np.random.Generator, learns: bool = False
+    examples: Examples,
+    held: Mask,
+    shape: Shape,
+    rng: np.random.Generator,
+    learns: bool = False,
+    zoom: float = 1,
 ) -> list[FrontEnd]:
     """The usual front end, and for a heavy-tailed table a second to try, which compresses less.
 
     ``learns`` is for a model that goes on learning in the core. It gets only the usual one.
+    A ``zoom`` below 1 leaves more room around the samples.
     """
     rows, bits = np.arange(len(held)) < examples.given, shape.bits
     # Fit to the samples that the final model learns from. An MLP's hold-out is not among them.
@@ -50,11 +57,14 @@ def fit_front_ends(
         if found[0].squeeze.any() and not learns:
             found.append(fit_table(values, truth, values.shape[1:], bits, learns, GENTLE_SPREADS))
         found = [_with_even_categories(each, examples.coding, bits) for each in found]
-        found = [widen(each, values, truth, shape.inputs, bits, rng) for each in found]
     else:
         found = [_standardise(values, examples.features, examples.sample_shape, bits, learns)]
+    found = [replace(each, scale=each.scale * zoom) for each in found]
+    if examples.is_table:
+        found = [widen(each, values, truth, shape.inputs, bits, rng) for each in found]
+        found = [in_integers(each, values, bits) for each in found]
     given: dict[str, Any] = {"sample_shape": examples.sample_shape, "coding": examples.coding}
-    return [replace(each, least_size=_least_size(each, values), **given) for each in found]
+    return [replace(each, least_size=least_size(each, values), **given) for each in found]
 
 
 def fit_channels(examples: Examples, held: Mask, source: Volume, bits: int) -> FrontEnd:
@@ -74,7 +84,7 @@ def fit_channels(examples: Examples, held: Mask, source: Volume, bits: int) -> F
         scale=np.tile(channels.scale, source.positions),
         coding=examples.coding,
     )
-    return replace(front_end, least_size=_least_size(front_end, values))
+    return replace(front_end, least_size=least_size(front_end, values))
 
 
 def _with_even_categories(front_end: FrontEnd, coding: Coding, bits: int) -> FrontEnd:
@@ -88,10 +98,10 @@ def _with_even_categories(front_end: FrontEnd, coding: Coding, bits: int) -> Fro
     )
 
 
-def _least_size(front_end: FrontEnd, values: Floats) -> float:
+def least_size(front_end: FrontEnd, values: Floats) -> float:
     """A size, as ``Strangeness`` measures it, that is well below that of nearly every sample."""
     some = values[:: 1 + len(values) // SIZED_SAMPLES]
-    sizes = np.abs(front_end.scaled(some) - front_end.origin)[:, front_end.scale != 0].mean(axis=1)
+    sizes = np.abs(front_end.scaled(some) - front_end.origin)[:, front_end.used].mean(axis=1)
     return float(np.quantile(sizes, 0.01)) / 4
 
 
@@ -165,7 +175,7 @@ def widen(
     if not count:
         return front_end
     terms = _terms(np.flatnonzero(front_end.scale) + 1, count, rng)
-    totals = mixtures.totals(front_end.scaled(values), terms, bits)
+    totals = mixtures.totals(mixtures.to_fine(front_end.scaled(values), bits), terms)
     spread = np.minimum(totals.std(axis=0), [_median_and_spread(column)[1] for column in totals.T])
     steps = np.maximum(spread * MIXTURE_SIGMAS / largest_value(bits), 1)
     shift = np.minimum(np.rint(np.log2(steps)), mixtures.MAX_SHIFT).astype(np.int64)

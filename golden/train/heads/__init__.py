@@ -34,6 +34,7 @@ class Options:
     own: dict[str, int]  # those of the family's own options that the user gave
     layers: tuple[LayerShape, ...] = ()
     distances: int = 2
+    false_alarms: float = 0.0  # of an anomaly detector
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,8 @@ def _fit_layers(examples: Examples, shape: Shape, options: Options, step: Progre
     held = choose_hold_outs(examples, np.random.default_rng(options.seed))[0]
     course = Course.of(examples, held, shape, options.seed, step)
     augmentation = course.choose_augmentation(held) if options.augment else None
-    image, hold_out = course.train(~held, augmentation), course.batches.plain[held]
-    judged = [(image, hold_out)]
+    image = course.train(examples.apart_from(held), augmentation)
+    judged = [(image, course.batches.plain[held])]
     if examples.given == len(held) < FEW_SAMPLES:
         image = course.train(np.ones_like(held), augmentation)
     image, scores = _with_threshold(image, judged)
@@ -101,7 +101,8 @@ def choose_hold_outs(examples: Examples, rng: np.random.Generator) -> list[Mask]
     """An MLP needs at least one. A table gets several folds, as its rows may be few."""
     hold_outs = examples.hold_outs(rng, folds=examples.is_table)
     if not np.any(hold_outs):
-        raise InputError("every class has only one sample, so none can be held out")
+        what = "too short a recording" if examples.timeline else "only one sample"
+        raise InputError(f"every class has {what}, so none can be held out")
     return hold_outs
 
 

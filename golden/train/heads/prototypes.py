@@ -74,10 +74,9 @@ def fit(examples: Examples, shape: Shape, options: Options, step: Progress) -> F
     (held,) = examples.hold_outs(rng)
     if shape.layers:
         return _fit_on_layers(examples, held, shape, options, rng, step)
-    (front_end,) = fit_front_ends(examples, held, shape, rng, learns=True)
     # A radius from the user is in the inputs' units, so those must not change.
     zooms = ZOOMS if shape.kind is Kind.PRCE and "max_radius" not in options.own else ZOOMS[:1]
-    front_ends = (zoomed(front_end, zoom) for zoom in zooms)
+    front_ends = (fit_front_ends(examples, held, shape, rng, True, zoom)[0] for zoom in zooms)
     encoded = ((each, each.quantise(examples.values, shape.bits)) for each in front_ends)
     return _fit_head(examples, held, encoded, shape, options, rng, step)
 
@@ -93,7 +92,7 @@ def _fit_on_layers(
     """Train the layers under an output layer, and then put prototypes in its place."""
     course = Course.of(examples, held, shape, options.seed, step)
     augmentation = course.choose_augmentation(held) if options.augment else None
-    net = course.train(~held, augmentation)
+    net = course.train(examples.apart_from(held), augmentation)
     features = to_lanes(stack.activations(net, course.batches.plain.x), shape.bits)
     encoded, head = [(course.batches.front_end, features)], replace(shape, layers=(), distances=2)
     found = _fit_head(examples, held, encoded, head, options, rng, step)
@@ -119,7 +118,7 @@ def _fit_head(
         vectors = Vectors(x, examples.truth)
         given = vectors[: examples.given]
         radius = options.own.get("max_radius") or typical_radius(shape, given, rng)
-        image = fit_prototypes(shape, radius, vectors[~held], rng, step)
+        image = fit_prototypes(shape, radius, vectors[examples.apart_from(held)], rng, step)
         return Trial(front_end, vectors, image, radius)
 
     trials = starmap(attempt, encoded)
@@ -133,10 +132,6 @@ def _fit_head(
         image = learning.storing_all(image)
     hold_out = score(trial.image, trial.vectors[held])
     return Fitted(trial.front_end, image, hold_out, {"max_radius": image.max_radius})
-
-
-def zoomed(front_end: FrontEnd, zoom: float) -> FrontEnd:
-    return replace(front_end, scale=front_end.scale * zoom, least_size=front_end.least_size * zoom)
 
 
 def choose_reach(trials: Iterable[Trial], held: Mask) -> Trial:

@@ -9,10 +9,13 @@ import numpy as np
 
 from ni1000.cli.files import check_outputs, read
 from ni1000.cli.output import Exit, report
-from ni1000.data.predictions import to_csv, to_rows
+from ni1000.data.predictions import places_of, to_csv, to_rows
 from ni1000.data.source import about
 from ni1000.firmware.remote import classify_on_board
-from ni1000.golden.kinds import mlp_of
+from ni1000.golden.defaults import DEFAULT_FALSE_ALARMS
+from ni1000.golden.detection import detect
+from ni1000.golden.front_end.sensor import window_facts
+from ni1000.golden.kinds import is_detector, mlp_of
 from ni1000.golden.metrics import clipped_shares, measure, recalls, true_classes, worst
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.golden.threshold import choose_threshold
@@ -24,7 +27,16 @@ from ni1000.support.files import write_atomically
 log = logging.getLogger(__name__)
 
 MOST_CLIPPED = 3
-COMMON_OPTIONS = ("kind", "layers", "distances", "features", "augment", "bits", "seed")
+COMMON_OPTIONS: tuple[str, ...] = (
+    "kind",
+    "layers",
+    "distances",
+    "features",
+    "augment",
+    "bits",
+    "seed",
+)
+COMMON_OPTIONS += ("window_size", "hop", "bands", "anomaly", "false_alarms")
 
 
 def run_train(arguments: Namespace) -> Exit:
@@ -36,10 +48,14 @@ def run_train(arguments: Namespace) -> Exit:
         for name, value in vars(arguments).items()
         if name in COMMON_OPTIONS or kinds_taking(name)
     }
-    data, validation = read(arguments.data, arguments, None, True, "train"), None
+    labelled = None if arguments.anomaly else True
+    data, validation = read(arguments.data, arguments, None, labelled, "train"), None
     if arguments.validation:
-        validation = read(arguments.validation, arguments, data, True, "validation").pair
-    model, fitted = train_and_score(*data.pair, validation, True, data.columns, **options)
+        more = read(arguments.validation, arguments, data, labelled, "validation")
+        validation = more.samples, more.labels
+    model, fitted = train_and_score(
+        data.samples, data.labels, validation, True, data.columns, **options
+    )
     hold_out = fitted.hold_out
     save_model(model, arguments.output)
     shape = model.image.shape
@@ -50,7 +66,8 @@ def run_train(arguments: Namespace) -> Exit:
     results = {
         "model": str(arguments.output),
         "kind": model.kind,
-        "samples": len(data.samples),
+        "samples": None,  # the trainer's choices fill in the keys that are None here
+        **window_facts(model.front_end),
         "label_column": data.columns.label or None,
         "left_out": tuple(filter(None, data.columns.left_out.values())),
         "feature_count": model.front_end.width,
@@ -60,7 +77,7 @@ def run_train(arguments: Namespace) -> Exit:
         "distances": shape.distances if shape.structure else None,
         "neurons": shape.neurons if shape.has_neurons else None,
         "classes": shape.classes,
-        "ensemble": None,  # the trainer's choices fill in the keys that are None here
+        "ensemble": None,
         "augmentation": None,
         "threshold": model.threshold,
         "neighbours": shape.neighbours or None,
@@ -75,16 +92,22 @@ def run_train(arguments: Namespace) -> Exit:
 
 
 def run_threshold(arguments: Namespace) -> Exit:
-    if arguments.reject is not None and not arguments.data:
-        raise InputError("--reject is a share of some samples, so it needs --data")
+    option = "--reject" if arguments.false_alarms is None else "--false-alarms"
+    share = arguments.reject if arguments.false_alarms is None else arguments.false_alarms
+    if share is not None and not arguments.data:
+        raise InputError(f"{option} is a share of some samples, so it needs --data")
     check_outputs([arguments.output], [arguments.data])
     model, threshold = load_model(arguments.model), arguments.set
+    labelled: bool | None = share is None
     with about(arguments.model):
-        mlp_of(model.image)
+        if is_detector(model.image):
+            share, labelled = DEFAULT_FALSE_ALARMS if share is None else share, None
+        elif mlp_of(model.image) and arguments.false_alarms is not None:
+            raise InputError("it is an MLP, which takes --reject in place of --false-alarms")
     if arguments.data:
-        data = read(arguments.data, arguments, model, arguments.reject is None, "train")
+        data = read(arguments.data, arguments, model, labelled, "train")
         with about(arguments.data):
-            threshold = choose_threshold(model, data.samples, data.labels, arguments.reject)
+            threshold = choose_threshold(model, data.samples, data.labels, share)
     save_model(model.with_threshold(threshold), arguments.output)
     results = {"model": str(arguments.output), "threshold": threshold, "previous": model.threshold}
     report(results, arguments.json)
@@ -93,19 +116,27 @@ def run_threshold(arguments: Namespace) -> Exit:
 
 def run_eval(arguments: Namespace) -> Exit:
     model = load_model(arguments.model)
-    samples, labels = read(arguments.data, arguments, model, True, "test").pair
+    samples, labels = read(arguments.data, arguments, model, True, "test", arguments.normal).pair
+    detection = {}
     with about(arguments.data[0]):
+        if arguments.normal:
+            found, labels = detect(model, samples, labels, arguments.normal)
+            detection = asdict(found)
         answers, truth = model.classify(samples), true_classes(model, labels, len(samples))
     results = asdict(measure(answers.classes, answers.verdicts, truth))
-    if unknown := results.pop("unknown_labels"):
-        log.warning("Note: %d samples are of classes that the model lacks, so are wrong", unknown)
+    if (unknown := results.pop("unknown_labels")) and not (detection and is_detector(model.image)):
+        advice = "; --normal LABEL scores it as a detector" * is_detector(model.image)
+        text = "Note: %d samples are of classes that the model lacks, so are wrong%s"
+        log.warning(text, unknown, advice)
     clipped = clipped_shares(model, samples)
     results |= {
         "recall": recalls(answers.classes, truth, model.class_names),
         "clipped": float(np.mean(list(clipped.values()))),
         "most_clipped": worst(clipped, MOST_CLIPPED),
     }
-    report(results, arguments.json)
+    if detection and is_detector(model.image) and not arguments.json:
+        results = {name: results[name] for name in ("samples", "clipped", "most_clipped")}
+    report({"samples": len(samples)} | detection | results, arguments.json)
     return Exit.DONE
 
 
@@ -115,7 +146,7 @@ def run_predict(arguments: Namespace) -> Exit:
         raise InputError("--baud is the speed of a serial line, so it needs --port")
     model = load_model(arguments.model)
     data = read(arguments.data, arguments, model, False, "test")
-    samples = data.samples
+    samples, places = data.samples, places_of(data)
     if arguments.port is None:
         with about(arguments.data[0]):
             answers = model.classify(samples)
@@ -125,9 +156,9 @@ def run_predict(arguments: Namespace) -> Exit:
         answers = classify_on_board(model, samples, arguments.port, arguments.baud or DEFAULT_BAUD)
     if arguments.output:
         with write_atomically(arguments.output) as file:
-            file.write(to_csv(answers, data.files).encode(errors="backslashreplace"))
+            file.write(to_csv(answers, places).encode(errors="backslashreplace"))
     if arguments.json:
-        report({"samples": len(samples), "predictions": to_rows(answers, data.files)}, as_json=True)
+        report({"samples": len(samples), "predictions": to_rows(answers, places)}, as_json=True)
     elif not arguments.output:
-        sys.stdout.write(to_csv(answers, data.files))
+        sys.stdout.write(to_csv(answers, places))
     return Exit.DONE

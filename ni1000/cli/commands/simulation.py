@@ -86,7 +86,7 @@ def run_cosim(arguments: Namespace) -> Exit:
             "Simulator": arguments.sim,
             "Stalls": f"{arguments.stall:.0%} of cycles",
         }
-        write_report(arguments.report, model, samples, truth, comparison, setting)
+        write_report(arguments.report, model, samples, truth, comparison, setting, data.files)
         results["report"] = str(arguments.report)
     layers = [
         {"layer": number, "does": part.does, "cycles": part.cycles, "lane_use": part.lane_use}

@@ -63,13 +63,17 @@ def read_tables(
         with about(paths[0]):
             kept = {place_of(name, sheets[0].head, "--keep") for name in reading.keep}
         keep = [n for n, place in enumerate(places[0]) if place in kept]
-        roles = choose_roles(table, label, keep, classes)
+        roles = choose_roles(table, label, keep, None if reading.needs_no_labels else classes)
         with about(paths[0]):  # this refuses a name that is used twice
             names = [*roles.columns.names, *filter(None, [roles.columns.label])]
             find(names, sheets[0].head.header or [])
     else:
         features = list(range(table.width - (label is not None)))
         roles = Roles(features, reading.categorical, label, reading.columns)
+    for place in sorted(roles.categorical) if reading.recordings else ():
+        column = roles.features[place]
+        advice = f"give --ignore {table.option(column)}, or --label {table.option(column)}"
+        table.fail(f"{table.title(column)} holds text, but a channel must hold numbers: {advice}")
     samples = _samples(table, roles, reading.fills)
     labels = _labels(table, roles.label, classes, reading)
     return Dataset(samples, labels, roles.columns, roles.categorical), table.sizes
@@ -116,7 +120,7 @@ def _samples(table: Table, roles: Roles, fills: bool) -> Any:
 def _labels(table: Table, column: int | None, classes: Classes, reading: Reading) -> Any:
     if column is not None:
         text = label_text(table, column, set(reading.class_names))
-        labels = read_labels(table, column, text, bool(reading.labelled))
+        labels = read_labels(table, column, text, reading)
         if reading.sample_shape is None:
             note_odd_labels(text)
         return labels

@@ -63,6 +63,14 @@ class LabelChoice:
             self._ask(rivals)
         return sure[0] if sure else None
 
+    def if_plain(self) -> int | None:
+        """For a model that needs no labels: a column that is named for them, or a last constant."""
+        named = [
+            n for n in (*self._sure, *self._usual) if n not in self._targets or n == self._last
+        ]
+        is_constant = self._last in self._worded and len(self._table.text(self._last).cells) == 1
+        return named[0] if named else self._last if is_constant else None
+
     def of_one_table(self) -> int:
         """The last column, unless another is at least as likely."""
         table, last, usual, worded = self._table, self._last, self._usual, self._worded

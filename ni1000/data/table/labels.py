@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ni1000.data.reading import Reading
 from ni1000.data.table.numbers import is_number
 from ni1000.data.table.table import Table
 from ni1000.golden.arrays import factorise
@@ -32,9 +33,13 @@ def label_text(table: Table, column: int, known: Collection[str] = ()) -> Text:
     return Text(names, places[text.places])
 
 
-def read_labels(table: Table, column: int, text: Text, needed: bool) -> NDArray[Any] | None:
-    if text.cells == [""] and not needed:
+def read_labels(table: Table, column: int, text: Text, reading: Reading) -> NDArray[Any] | None:
+    if text.cells == [""] and not reading.labelled:
         return None
+    if "" in text.cells and (reading.recordings or reading.needs_no_labels):
+        names = from_text([name for name in text.cells if name]).tolist()
+        names.insert(text.cells.index(""), None)
+        return np.array(names, object)[text.places]
     if "" in text.cells:
         row = int((text.places == text.cells.index("")).argmax())
         table.refuse(row, column, "has no label: fill it in, or name another column with --label")

@@ -27,13 +27,21 @@ class Roles:
     columns: Columns
 
 
-def choose_roles(table: Table, label: int | None, keep: Collection[int], classes: Classes) -> Roles:
-    """``label`` and ``keep`` are the user's options, and ``classes`` gives each file's class."""
+def choose_roles(
+    table: Table, label: int | None, keep: Collection[int], classes: Classes | None
+) -> Roles:
+    """``label`` and ``keep`` are the user's options, and ``classes`` gives each file's class.
+
+    With no ``classes``, the model needs no labels.
+    """
     others = [n for n in range(table.width) if n != label]
     empty = [n for n in others if table.is_empty(n) and n not in keep]
     free = [n for n in others if n not in empty and n not in keep]
     left_out = {n: holds for n in free if (holds := useless(table, n))}
-    label = _checked_label(table, label, free, left_out, classes)
+    if classes:
+        label = _checked_label(table, label, free, left_out, classes)
+    elif label is None and free:
+        label = LabelChoice(table, free, left_out).if_plain()
     left_out = {n: holds for n, holds in left_out.items() if n != label}
     features = [n for n in others if n not in {label, *left_out, *empty}]
     if not features:  # then the one column that there is must be meant

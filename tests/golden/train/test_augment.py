@@ -5,10 +5,10 @@ from scipy import ndimage
 from ni1000.golden.train.examples import choose_hold_out
 from ni1000.golden.train.front_end.augment import Augmentation, resample
 from ni1000.golden.train.front_end.fitting import fit_front_ends
+from ni1000.golden.train.intake import check_examples
 from ni1000.golden.train.layers.descent import CROSS_ENTROPY
 from ni1000.golden.train.layers.network import city_block_network
 from ni1000.golden.train.layers.trials import Split, Trials
-from ni1000.golden.train.training import check_examples
 from ni1000.spec.shape import Shape
 
 

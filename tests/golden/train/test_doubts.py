@@ -7,7 +7,7 @@ from ni1000.data.bundled import bundled_digits
 from ni1000.golden import DataWarning, blank_model
 from ni1000.golden.train import train
 from ni1000.golden.train.front_end.outliers import tamed, without_wild_rows
-from ni1000.golden.train.training import check_examples
+from ni1000.golden.train.intake import check_examples
 from ni1000.spec import Verdict
 
 quiet = pytest.mark.filterwarnings("error::ni1000.golden.DataWarning")

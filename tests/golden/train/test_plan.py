@@ -6,7 +6,8 @@ import pytest
 from ni1000.golden.train.deep.grammar import parse
 from ni1000.golden.train.deep.plan import plan
 from ni1000.golden.train.heads import trainer_of
-from ni1000.golden.train.training import check_examples, check_options
+from ni1000.golden.train.intake import check_examples
+from ni1000.golden.train.training import check_options
 from ni1000.spec import PRESETS
 from ni1000.spec.errors import InputError
 from ni1000.spec.kinds import Kind

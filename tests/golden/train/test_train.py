@@ -7,10 +7,11 @@ from ni1000.golden.train import train
 from ni1000.golden.train.examples import Vectors, choose_hold_out
 from ni1000.golden.train.heads import mlp, score
 from ni1000.golden.train.heads.mlp import break_even_margin
+from ni1000.golden.train.intake import check_examples
 from ni1000.golden.train.layers import descent
 from ni1000.golden.train.layers.descent import CROSS_ENTROPY, LossFunction
 from ni1000.golden.train.layers.network import city_block_network
-from ni1000.golden.train.training import check_examples, check_options
+from ni1000.golden.train.training import check_options
 from ni1000.spec.shape import Shape
 from tests import models
 from tests.models import evaluate

@@ -1,0 +1,151 @@
+"""Sliding windows over recordings. Each window is one sample.
+
+These are part of the model file's format: a change here needs a new format version.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ni1000.golden.front_end.bands import MAX_FRAME, Bands, mean_of
+from ni1000.golden.front_end.recordings import label_runs
+from ni1000.golden.notes import note
+from ni1000.spec.errors import InputError
+from ni1000.spec.formats import Integers
+from ni1000.spec.words import check_range
+
+MAX_WINDOW = 1 << 20
+MAX_AVERAGED = 64  # frames
+MAX_VALUES = 1 << 30  # of all the windows that are cut at once
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Windowing:
+    """How raw readings become frames, and frames become windows. All lengths are in readings.
+
+    With no ``bands``, a frame is one reading. With them, it is each filter's level over ``frame``
+    readings. An ``averaged`` window gives the mean of its frames, and any other gives them all.
+    """
+
+    size: int
+    hop: int
+    frame: int = 1
+    bands: Bands = field(default_factory=Bands)
+    averaged: bool = False
+
+    def __post_init__(self) -> None:
+        self.bands.check()
+        check_range("window_size", self.size, 1, MAX_WINDOW)
+        check_range("hop", self.hop, 1, MAX_WINDOW)
+        check_range("frame", self.frame, 1, MAX_FRAME if self.bands else 1)
+        if self.size % self.frame or self.hop % self.frame:
+            raise InputError(f"window_size and hop must be multiples of the frame, {self.frame}")
+        if self.averaged:
+            check_range(
+                "the frames that are averaged", self.span, 1, MAX_AVERAGED * bool(self.bands)
+            )
+
+    @property
+    def span(self) -> int:
+        """The frames in a window."""
+        return self.size // self.frame
+
+    def shape(self, channels: int) -> tuple[int, int]:
+        """A window's steps, and the features of each."""
+        return 1 if self.averaged else self.span, channels * max(len(self.bands), 1)
+
+    def cut(self, raw: Sequence[Integers]) -> "Windows":
+        """Every whole window. A recording shorter than one is padded with its last reading."""
+        lengths = np.array([len(each) for each in raw])
+        counts = np.maximum(lengths - self.size, 0) // self.hop + 1
+        if (values := int(counts.sum()) * int(np.prod(self.shape(raw[0].shape[1])))) > MAX_VALUES:
+            raise InputError(
+                f"the {counts.sum():,} windows would hold {values:,} values, but the most is "
+                f"{MAX_VALUES:,}: give fewer recordings at a time, or train with a longer hop"
+            )
+        padded = [
+            np.pad(each, ((0, max(self.size - len(each), 0)), (0, 0)), "edge") for each in raw
+        ]
+        frames = self.bands.levels(padded, self.frame) if self.bands else padded
+        return Windows(
+            windowing=self,
+            frames=np.concatenate(frames),
+            begins=np.cumsum([0, *map(len, frames[:-1])]),
+            lengths=lengths,
+            recording=np.repeat(np.arange(len(raw)), counts),
+            start=np.concatenate([np.arange(count) * self.hop for count in counts]),
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Windows:
+    """Some windows of some recordings. It is indexed like an array, and stands in for samples.
+
+    ``recording`` is each window's recording, from 0, and ``start`` its first reading. The other
+    fields are internal.
+    """
+
+    recording: Integers
+    start: Integers
+    windowing: Windowing
+    frames: Integers  # of all the recordings, end to end
+    begins: Integers  # each recording's first frame among those
+    lengths: Integers  # each recording's readings, before any padding
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, rows: slice | NDArray[Any]) -> "Windows":
+        return replace(self, recording=self.recording[rows], start=self.start[rows])
+
+    def take(self, rows: Integers, axis: int = 0) -> "Windows":
+        return self[rows]
+
+    @property
+    def first(self) -> Integers:
+        """Each window's first frame."""
+        return self.begins[self.recording] + self.start // self.windowing.frame
+
+    def values(self) -> Integers:
+        """Windows x steps x features, before they are scaled."""
+        span = self.windowing.span
+        found = self.frames[self.first[:, None] + np.arange(span)]
+        return mean_of(found.sum(axis=1, keepdims=True), span) if self.windowing.averaged else found
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """The windows that lie within one label's stretch of time, with the ends of that stretch."""
+
+    windows: Windows
+    labels: NDArray[Any]
+    since: Integers
+    until: Integers
+
+    @classmethod
+    def of(cls, windows: Windows, labels: Any) -> "Labelled":
+        """``windows`` are in the order of their recordings, as they were cut."""
+        size, runs = windows.windowing.size, label_runs(labels, windows.lengths)
+        starts = np.split(windows.start, np.cumsum(np.bincount(windows.recording))[:-1])
+        names, since, until = [], [], []
+        for own, start in zip(runs, starts, strict=True):
+            run = np.searchsorted(own.edges, start, "right") - 1
+            names += [own.labels[n] for n in run]
+            since.append(own.edges[run])
+            until.append(own.edges[run + 1])
+        low, high = np.concatenate(since), np.concatenate(until)
+        kept = np.minimum(windows.start + size, windows.lengths[windows.recording]) <= high
+        kept &= np.array([name is not None for name in names])
+        if not kept.any():
+            raise InputError(f"no window of {size:,} readings has one label throughout")
+        if not kept.all():
+            left = f"{np.sum(~kept):,} of {len(kept):,} windows"
+            note(f"{left} have no label, or span two, so are left out")
+        found = [names[n] for n in np.flatnonzero(kept)]
+        is_text = any(isinstance(name, str | bytes) for name in found)
+        return cls(
+            windows[kept], np.array(found, object if is_text else None), low[kept], high[kept]
+        )
