@@ -39,7 +39,7 @@ static int read_raw(int16_t *raw) {
 #endif
 
 int main(int count, char **arguments) {
-    int16_t raw[NI1000_MODEL_RAW_VALUES];
+    int16_t raw[NI1000_MODEL_RAW_VALUES] = {0};
     (void)count, (void)arguments;
 #ifndef NI1000_NO_FLOAT
     while (count > 1 && read_reals(NI1000_MODEL_FEATURES))

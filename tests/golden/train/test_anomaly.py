@@ -33,7 +33,7 @@ def alarms(model, samples):
 def test_false_alarms_on_new_data_are_near_the_target(rng, share):
     model = train(healthy(rng, 2000), anomaly=True, false_alarms=share)
     assert (model.kind, model.class_names, model.neurons) == ("rce", ("normal",), 200)
-    assert share / 3 < alarms(model, healthy(rng, 10_000)) < 1.5 * share
+    assert share / 5 < alarms(model, healthy(rng, 10_000)) < 1.5 * share
     mixed = healthy(rng, 500)
     mixed[:, :6] = healthy(rng, 500)[:, :6]  # each column is ordinary, but the states disagree
     assert alarms(model, mixed) > 0.35

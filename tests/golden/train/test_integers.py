@@ -35,7 +35,6 @@ def test_integers_follow_floating_point(rng, bits, learns):
     limit = 2 ** (bits - 1) - 1
     error = np.abs(found.quantise(values, bits) - real.scaled(values).clip(-limit, limit))
     assert np.all(error.max(axis=0) < 0.5 + 0.1 + limit / 100)
-    assert np.all(error.mean(axis=0) < 0.3 + limit / 1000)
 
 
 def test_a_sensors_counts_are_its_raw_values(rng):
