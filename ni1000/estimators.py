@@ -125,6 +125,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
                 X = X if is_frame else as_array("samples", X)
                 return validate_data(self, X, reset=reset, skip_check_array=True)
             options = {"ensure_all_finite": "allow-nan", "ensure_min_samples": 1 + reset}
+            options["allow_nd"] = self.get_params().get("layers") is not None
             checked = validate_data(self, X, reset=reset, **options)
         return X if is_frame else checked
 

@@ -17,7 +17,7 @@ class SharedMemory(wiring.Component):
     """Acts as either of two ``BankedMemory``. Each user's writes destroy the other's contents."""
 
     first: Any  # each user's ports, as `Geometry.port` gives them
-    second: Any
+    second: Any  # likewise
     is_second: Signal  # which of them has the memory; hold it steady
 
     def __init__(self, first: Geometry, second: Geometry, split: bool = False) -> None:

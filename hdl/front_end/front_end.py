@@ -34,7 +34,7 @@ class FrontEnd(wiring.Component):
     reserve: Signal  # takes that room; it pulses with the sample's last word
     # Only with layers:
     looping: Signal  # a sample leaves on `words`, and `patches` take its place on the other outputs
-    words: stream.Interface
+    words: stream.Interface  # to the ring
     patches: stream.Interface  # they leave a cycle later
 
     def __init__(self, config: Config, product: Product = CITY_BLOCK) -> None:

@@ -93,7 +93,7 @@ class Head(wiring.Component):
                 ),
             }
             if shared_record_bits(config):
-                members["output_memory"] = Out(output_memory(config).port)
+                members |= {"output_memory": Out(output_memory(config).port)}
         if self.family.learns:
             members |= {
                 "lesson": In(lesson_layout(config)),

@@ -32,8 +32,8 @@ class Loop(wiring.Component):
 
     descriptor: View  # of the layer that is running
     largest: Signal  # the largest magnitude that the model's bits allow
-    start: Signal  # these two are the runner's
-    turn: Signal
+    start: Signal  # from the runner: cut out a layer's patches
+    turn: Signal  # from the runner, to the ring
     words: stream.Interface  # a sample's values; send none while a layer runs
     vacant: Signal  # the fabric's input buffer has room for a vector
     reserve: Signal  # takes that room

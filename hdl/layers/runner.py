@@ -16,8 +16,8 @@ class Runner(wiring.Component):
     reserve: Signal  # pulses as the front end takes a sample's last word
     arriving: Signal  # a word of a sample goes into the ring
     arrived: Signal  # with `arriving`: it is the last
-    ready: Signal  # these two are the cursor's
-    at_head: Signal
+    ready: Signal  # from the cursor: its descriptor is valid
+    at_head: Signal  # from the cursor: it is past the last layer
     advance: Signal  # to the cursor
     has_neurons: Signal  # the head has neurons; if not, it takes the last layer's output
     room: Signal  # a head with no neurons can take a whole sample
@@ -30,10 +30,10 @@ class Runner(wiring.Component):
     latency = 1  # from what it waits for to `start` or `vacant`
 
     def __init__(self) -> None:
-        inputs = ("reserve", "arriving", "arrived", "ready", "at_head", "has_neurons", "room")
         super().__init__(
             {
-                **{name: In(1) for name in (*inputs, "layer_ended", "head_ended")},
+                **{name: In(1) for name in ("reserve", "arriving", "arrived", "ready", "at_head")},
+                **{name: In(1) for name in ("has_neurons", "room", "layer_ended", "head_ended")},
                 **{name: Out(1) for name in ("advance", "claim", "start", "turn")},
                 "vacant": Out(1, init=1),
             }

@@ -18,6 +18,8 @@ from ni1000.spec.formats import (
     sigmoid_table,
 )
 
+ROM_PORT = wiring.Signature({"addr": Out(SIGMOID_INPUT.bits), "data": In(number(SIGMOID_OUTPUT))})
+
 
 def rectifier(m: Module, z: Value, name: str) -> Value:
     """The golden model's ``rectifier``, a cycle later."""
@@ -42,9 +44,8 @@ class Sigmoid(wiring.Component):
 
     def __init__(self, source: Shape, outside: bool = False) -> None:
         self._outside, value = outside, number(SIGMOID_OUTPUT)
-        port = wiring.Signature({"addr": Out(SIGMOID_INPUT.bits), "data": In(value)})
         super().__init__(
-            {"i": In(source), "o": Out(value)} | ({"rom": Out(port)} if outside else {})
+            {"i": In(source), "o": Out(value)} | ({"rom": Out(ROM_PORT)} if outside else {})
         )
 
     def elaborate(self, platform: object) -> Module:
@@ -66,7 +67,7 @@ class LogicSigmoid(wiring.Component):
     """The same function with no ROM. It holds only the lower half, as the upper is its mirror."""
 
     i: Signal  # as for `Sigmoid`
-    o: Signal
+    o: Signal  # the sigmoid in 256ths, `latency` cycles later
 
     latency = 4
 

@@ -19,7 +19,7 @@ class Calculator(wiring.Component):
     operand: Signal  # steady from `start` until `done`
     start: Signal  # pulse it for each operation
     done: Signal  # pulses when `value` and `failed` are up to date
-    value: Signal
+    value: Signal  # the result so far
     failed: Signal  # a value overflowed, went negative or passed its limit; set until a reset
 
     def __init__(self, bits: int) -> None:

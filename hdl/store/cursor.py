@@ -29,7 +29,7 @@ class Cursor(wiring.Component):
     table: Any  # reads the table, except while `ready`
     advance: Signal  # pulse it while `ready`: go to the next layer, or from the head to the first
     ready: Signal  # the rest is valid; it is low for `latency_for` cycles after `advance`
-    at_head: Signal
+    at_head: Signal  # the descriptor is the head's
     at_last: Signal  # at the last layer before the head
     o: View  # the descriptor
     layer: View  # the part of it that the fabric and the store need

@@ -24,7 +24,7 @@ class TableReader(wiring.Component):
 
     enable: Signal  # it has the table's read port
     last_layer: Signal  # the number of layers, less one
-    table: Any
+    table: Any  # that port
     o: stream.Interface  # the bytes, as they are in the image. It runs past the table's end
     ended: Signal  # every byte of the table has left; valid 2 cycles after each byte
 

@@ -69,8 +69,8 @@ def read_images(
         pixels = np.asarray(picture.resize((width, height), Image.Resampling.BOX))
         sample[:] = np.atleast_3d(pixels) if is_colour else pixels
     if resized:
-        note = "Note: %d images are resized to %d x %d: %s"
-        log.warning(note, len(resized), height, width, some(resized))
+        count = "1 image is" if len(resized) == 1 else f"{len(resized)} images are"
+        log.warning("Note: %s resized to %d x %d: %s", count, height, width, some(resized))
     return samples
 
 

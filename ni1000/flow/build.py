@@ -93,7 +93,7 @@ def build_board(
         if backend.absorb_registers and not soft_registers:
             made = replace(made, area=backend.absorb_registers(work / steps.NETLIST, made.area))
         area.check_room(made.area, device)
-        if backend.trim:
+        if backend.trim and config.save_rams:  # such a core is short of LUTs too
             backend.trim(work / steps.NETLIST)
         if backend.floorplan:
             backend.floorplan(work / steps.NETLIST, config, device)

@@ -89,7 +89,7 @@ def test_version_1_files(ni1000, name):
     front, head = found["parts"]
     assert (front["output"], head["weights"]) == ([model.inputs], model.image.weights.size)
     assert (found["preset"], found["layers"]) == ("small", None)
-    assert ("deep" in found["presets"]) == (name != "prce")
+    assert ("deep" in found["presets"]) == (name not in ("prce", "knn"))  # several prototypes vote
     assert found["cycles_per_sample"] == max(front["cycles"], head["cycles"])
 
 

@@ -54,7 +54,7 @@ def with_stand_in(simulator, folder, program, script):
 
 
 def wait_for(path):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 600  # a YoWASP tool compiles itself on its first run
     while not path.exists():
         assert time.monotonic() < deadline
         time.sleep(0.02)

@@ -46,7 +46,7 @@ def test_other_sizes_are_resized_and_noted(tmp_path, caplog):
     save(tmp_path / "a/2.png")
     save(tmp_path / "b/3.png")
     np.testing.assert_array_equal(read_dataset(tmp_path, LABELLED).samples, [PIXELS] * 3)
-    assert "1 images are resized to 3 x 4: 'a/1.png'" in caplog.text
+    assert "1 image is resized to 3 x 4: 'a/1.png'" in caplog.text
     assert read_dataset(tmp_path, Reading(sample_shape=(6, 8))).samples.shape == (3, 6, 8)
 
 

@@ -170,7 +170,8 @@ def test_files_that_are_left_from_an_earlier_core_are_named(ni1000, tmp_path, ml
     command = ("verilog", "--preset", "tiny", "-o", tmp_path)
     assert "earlier" not in ni1000(*command, "--model", tmp_path / "m.npz")[2]
     named = re.findall(r"ni1000_\w+\.\w+", ni1000(*command)[2])
-    assert sorted(named) == sorted(path.name for path in tmp_path.glob("ni1000_*")) != []
+    of_the_model = {path.name for path in tmp_path.glob("ni1000_*")} - {"ni1000_fit.c"}
+    assert sorted(named) == sorted(of_the_model) != []
 
 
 def test_the_datasheet(package, mlp):

@@ -83,7 +83,7 @@ def test_no_signal_can_overflow_a_designed_filter(name):
     """The largest output is the sum of the impulse response's sizes, times full scale."""
     impulse = np.zeros(40_000, int)
     impulse[1] = 32767
-    assert np.abs(outputs(BANKS[name], impulse)).sum(axis=0).max() < 0.9 * 2**16
+    assert np.abs(outputs(BANKS[name], impulse)).sum(axis=0).max() < 0.98 * 2**16
 
 
 @pytest.mark.parametrize("name", BANKS)

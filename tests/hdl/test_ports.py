@@ -29,9 +29,9 @@ def ports_in(tree):
 
 
 def declared_ports(module, cls):
-    """The ports in the class itself, and in the functions of its module that it names."""
+    """The ports in the class itself, and in the functions and classes of its module that it names."""
     named = {node.id for node in ast.walk(cls) if isinstance(node, ast.Name)}
-    helpers = [f for f in module.body if isinstance(f, ast.FunctionDef) and f.name in named]
+    helpers = [each for each in module.body if getattr(each, "name", None) in named]
     return {port for tree in (cls, *helpers) for port in ports_in(tree)}
 
 
@@ -48,7 +48,8 @@ def faults(source):
     module, commented = ast.parse(source), commented_lines(source)
     for cls in (node for node in ast.walk(module) if isinstance(node, ast.ClassDef)):
         bases, ports = [ast.unparse(base) for base in cls.bases], declared_ports(module, cls)
-        if not ports and not any(base.endswith(INTERFACES) for base in bases):
+        is_interface = any(base.endswith(INTERFACES) for base in bases)
+        if bases == ["NamedTuple"] or not (ports or is_interface):
             continue
         annotations = {
             node.target.id: node

@@ -20,7 +20,12 @@ from ni1000.golden.train.deep.batches import (
 from ni1000.golden.train.deep.stack import Stack
 from ni1000.golden.train.examples import Examples, Mask
 from ni1000.golden.train.front_end.augment import Augmentation
-from ni1000.golden.train.front_end.fitting import CLIP_SIGMAS, fit_channels, fit_front_ends
+from ni1000.golden.train.front_end.fitting import (
+    CLIP_SIGMAS,
+    fit_channels,
+    fit_front_ends,
+    rows_are_channels,
+)
 from ni1000.golden.train.front_end.frames import fit_frames
 from ni1000.golden.train.layers.descent import CROSS_ENTROPY, Adam, Draw
 from ni1000.golden.train.layers.network import levelled
@@ -72,7 +77,7 @@ class Course:
             sensor = fit_frames(examples, ~held, shape.bits)
             return cls(shape, WindowBatches.of(examples, sensor, shape.bits), 0.0, seed, step)
         if source.positions > 1:
-            front_end, noise = fit_channels(examples, held, source, shape.bits), 0.0
+            front_end, noise = fit_channels(examples, held, shape.layers[0], shape.bits), 0.0
         else:
             plain = Shape(shape.bits, source.size, 1, max(shape.classes, 2))
             front_end = fit_front_ends(examples, held, plain, rng)[0]
@@ -81,8 +86,9 @@ class Course:
 
     @property
     def has_images(self) -> bool:
-        source = self.shape.layers[0].source
-        return min(source.height, source.width) >= LEAST_SIDE or self.batches.features == "gradient"
+        first = self.shape.layers[0]
+        is_large = min(first.source.height, first.source.width) >= LEAST_SIDE
+        return (is_large and not rows_are_channels(first)) or self.batches.features == "gradient"
 
     def train(self, learned: Mask, augmentation: Augmentation | None) -> MlpImage:
         """The final descent. ``None`` is for a user who wants no augmentation of any sort."""

@@ -15,6 +15,7 @@ from ni1000.golden.notes import note
 from ni1000.golden.train.deep import auto
 from ni1000.golden.train.deep.grammar import first_kernel, items_of, parse
 from ni1000.golden.train.examples import Examples
+from ni1000.golden.train.front_end.fitting import rows_are_channels
 from ni1000.spec.arguments import refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.kinds import Kind
@@ -29,6 +30,11 @@ LEAST_SIDE = 8
 PICTURE_RATIO = 1.5  # under a kernel of one number, an image's sides differ by at most this factor
 SIGNAL_RATIO = 2.5  # with no kernel to go by, a signal is this many times as long as it is wide
 MOST_CHANNELS = 64
+MOST_COLOURS = 4
+MOST_ROWS, ROW_RATIO = (
+    16,
+    10,
+)  # of a signal with a channel in each row, and its least length for each
 LEAST_STEPS = 64  # of a row that `auto` may take as a signal
 JUDGED_ROWS = 1000
 
@@ -46,13 +52,41 @@ def plan(examples: Examples, spec: Any, kind: Kind) -> tuple[Examples, tuple[Lay
             raise refusal(
                 "the number of inputs", source.size, f"{MAX_ACTIVATIONS} or less: {advice}"
             )
-        return examples, parse(spec, source)
+        try:
+            return examples, parse(spec, source)
+        except InputError as error:
+            if source.height == 1 and _has_channels_first(examples):
+                taken = f"a sample is taken as {source.width} steps of {source.channels} channels"
+                raise InputError(f"{error}; {taken}, so put time first, or give auto") from error
+            raise
+    if _has_channels_first(examples):
+        return _along_rows(examples, kind)
     has_order = not examples.is_table or _is_like_a_signal(examples)
     is_too_wide = examples.width > auto.DEEP.inputs and not examples.coding.categories
     source = _source(examples, int(examples.is_table and (has_order or is_too_wide)))
+    if is_too_wide and not has_order:
+        log.info("The columns show no order, so are taken as a table's; a signal's shape is T x 1")
     if examples.features == "raw" and (small := auto.shrunk(source)) != source:
         examples, source = _resized(examples, small), small
     return examples, auto.choose(source, len(examples.class_names), kind, has_order)
+
+
+def _has_channels_first(examples: Examples) -> bool:
+    """Whether the samples are signals of channels x time, as PyTorch lays them out."""
+    if examples.features != "raw" or examples.is_table or len(examples.sample_shape) != 2:
+        return False
+    rows, steps = examples.sample_shape
+    return rows <= MOST_ROWS and steps >= ROW_RATIO * rows
+
+
+def _along_rows(examples: Examples, kind: Kind) -> tuple[Examples, tuple[LayerShape, ...]]:
+    """The net for the same signals with time first. Its first kernel spans all the rows."""
+    rows, steps = examples.sample_shape
+    signal = auto.shrunk(Volume(1, steps, rows))
+    first, *others = auto.choose(signal, len(examples.class_names), kind, True)
+    first = replace(first, source=Volume(rows, signal.width, 1), kernel=(rows, first.kernel[1]))
+    features = "raw" if signal.width == steps else f"{rows}x{signal.width}"
+    return replace(examples, features=features), (first, *others)
 
 
 def _for_windows(examples: Examples, spec: str, kind: Kind) -> tuple[LayerShape, ...]:
@@ -73,8 +107,12 @@ def announce(examples: Examples, shape: Shape) -> None:
     source, first = shape.layers[0].source, shape.layers[0]
     channels = f"{source.channels} channel" + "s" * (source.channels > 1)
     taken = f"an image of {source.height} x {source.width} with {channels}"
+    if source.channels > max(min(source.height, source.width), MOST_COLOURS):
+        taken += " (the channels must come last)"
     if source.positions == 1:
         taken = f"a vector of {source.size} inputs"
+    elif rows_are_channels(first):
+        taken = f"a signal of {source.width} steps with {source.height} channels, one in each row"
     elif source.height == 1:
         taken = f"a signal of {source.width} steps with {channels}"
         if source.channels >= LEAST_SIDE and not (first.is_dense or examples.timeline):
@@ -125,18 +163,21 @@ def _source(examples: Examples, kernel: int) -> Volume:
 def _is_like_a_signal(examples: Examples) -> bool:
     """Whether a table's rows are stretches of a signal.
 
-    A signal's columns are alike in their spread, and are correlated with their near neighbours.
+    A signal's columns are like their neighbours in spread, and are correlated with near ones.
+    Its spread may change slowly, as where short signals were padded.
     """
     if examples.coding.categories or examples.width < LEAST_STEPS:
         return False
     if examples.sample_shape[-1] == 1:
         return True
     rows = examples.samples[:: 1 + examples.given // JUDGED_ROWS].reshape(-1, examples.width)
-    low, high = np.quantile(spread := rows.std(axis=0), [0.1, 0.9])
-    if not high < 3 * low:
+    rows = rows[:, rows.std(axis=0) > 0]
+    spread = rows.std(axis=0)
+    if len(spread) < LEAST_STEPS or np.quantile(np.abs(np.diff(np.log2(spread))), 0.9) > 1:
         return False
-    unit = (rows - rows.mean(axis=0)) / np.maximum(spread, low)
-    by_lag = [np.mean(unit[:, lag:] * unit[:, :-lag]) for lag in range(1, LEAST_STEPS // 2)]
+    unit = (rows - rows.mean(axis=0)) / spread
+    lags = *range(1, LEAST_STEPS // 2), len(spread) // 2
+    by_lag = [np.mean(unit[:, lag:] * unit[:, :-lag]) for lag in lags]
     # Columns that are all correlated alike have no order.
     return bool(np.ptp(by_lag) > 0.3)
 

@@ -14,8 +14,8 @@ from ni1000.golden.train.front_end.integers import in_integers
 from ni1000.golden.train.front_end.outliers import tamed, wild_images
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats, Integers, largest_value
+from ni1000.spec.layer_shape import LayerShape
 from ni1000.spec.shape import Shape
-from ni1000.spec.volume import Volume
 
 # The largest input stands for this many standard deviations. Weights are kept on a similar scale,
 # where Eq. 7 is closest to the dot product.
@@ -67,21 +67,36 @@ def fit_front_ends(
     return [replace(each, least_size=least_size(each, values), **given) for each in found]
 
 
-def fit_channels(examples: Examples, held: Mask, source: Volume, bits: int) -> FrontEnd:
+def rows_are_channels(first: LayerShape) -> bool:
+    """Whether a first layer's kernel spans a grey image's rows, and so moves only along them."""
+    source = first.source
+    spans = first.kernel[0] == source.height > 1 and not (first.same or first.is_dense)
+    return spans and source.channels == 1
+
+
+def fit_channels(examples: Examples, held: Mask, first: LayerShape, bits: int) -> FrontEnd:
     """One offset and one scale for each channel, as a kernel meets every position alike."""
+    source = first.source
     rows = np.flatnonzero(~held & ~wild_images(examples.samples, examples.truth))
     rows = rows[:: 1 + len(rows) * source.size // CHANNEL_VALUES]
     values = all_features(examples.features, examples.samples[rows])
     if examples.is_table:
         values = tamed(values, examples.truth[rows])
-    channels = _standardise(
-        values.reshape(-1, source.channels), "raw", (source.channels,), bits, False
-    )
+    places = np.tile(np.arange(source.channels), source.positions)
+    each = values.reshape(-1, source.channels)
+    if rows_are_channels(first):
+        places = np.arange(source.height).repeat(source.width)
+        each = (
+            values.reshape(-1, source.height, source.width)
+            .swapaxes(1, 2)
+            .reshape(-1, source.height)
+        )
+    channels = _standardise(each, "raw", each.shape[1:], bits, False)
     front_end = FrontEnd(
         features=examples.features,
         sample_shape=examples.sample_shape,
-        offset=np.tile(channels.offset, source.positions),
-        scale=np.tile(channels.scale, source.positions),
+        offset=channels.offset[places],
+        scale=channels.scale[places],
         coding=examples.coding,
     )
     return replace(front_end, least_size=least_size(front_end, values))

@@ -30,7 +30,7 @@ MOST_VALUES = 6144  # in a window of bands, so that it fits `deep` beside the fi
 DEFAULT_BANDS = 32  # of an anomaly detector, if its window has LEAST_FRAME readings for each
 MOST_OVERLAP = 8  # training takes no more windows than this for each window's length
 # The bands' centres, as shares of the sample rate. At 8 kHz, they run from 150 to 3,700 Hz.
-HIGHEST, LOWEST, LOWEST_POSSIBLE = 0.4625, 0.01875, 0.003
+HIGHEST, LOWEST, LOWEST_POSSIBLE = 0.4625, 0.01875, 0.004
 LEAST_CYCLES = 2.4  # in a frame. A longer frame lets the lowest band go down to that
 WIDEST = 0.2
 HEADROOM = 16  # later readings may be this many times as far from the median as nearly all were

@@ -19,7 +19,7 @@ class Origins(wiring.Component):
 
     descriptor: View  # steady from 2 cycles before `start` until the last origin has left
     start: Signal  # pulse it for each layer; the first origin is valid in the next cycle
-    o: stream.Interface
+    o: stream.Interface  # where each patch begins
 
     latency = 1
 

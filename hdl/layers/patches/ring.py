@@ -23,7 +23,7 @@ class Ring(wiring.Component):
 
     i: stream.Interface  # values to append; they can be read 2 cycles later
     turn: Signal  # pulse it while `i` is idle: reads then count from the turn before this one
-    reads: stream.Interface
+    reads: stream.Interface  # the beats to read, each by its place
     o: stream.Interface  # their values, `latency` cycles later
 
     latency = 2 + BankedMemory.latency + 1

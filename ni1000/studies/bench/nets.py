@@ -25,6 +25,7 @@ from ni1000.studies.paper.tasks import Data
 from ni1000.studies.paper.variants import dot_product
 from ni1000.studies.spread import Arrays
 
+IMAGE_FIELDS = [each.name for each in fields(MlpImage) if each.name != "layers"]
 SEED = 0
 
 
@@ -52,7 +53,7 @@ class Net:
 
     @classmethod
     def of(cls, choice: NetChoice, found: Arrays) -> "Net":
-        arrays: dict[str, Any] = {each.name: found[each.name] for each in fields(MlpImage)}
+        arrays: dict[str, Any] = {name: found[name] for name in IMAGE_FIELDS}
         image = MlpImage(**{name: v if v.ndim else v.item() for name, v in arrays.items()})
         figures = (found[name].item() for name in ("accuracy", "hold_out", "hold_out_samples"))
         return cls(choice, image, found["x"], *figures)
@@ -82,7 +83,7 @@ def train(choice: NetChoice) -> Arrays:
     run = dot_stages if choice.multiplies else stages
     hold_out = schedule.hold_out
     return {
-        **{name: np.asarray(value) for name, value in vars(image).items()},
+        **{name: np.asarray(getattr(image, name)) for name in IMAGE_FIELDS},
         "x": x,
         "accuracy": np.array(np.mean(run(image, x)["class"] == data.test_truth)),
         "hold_out": np.array(np.mean(run(image, hold_out.x)["class"] == hold_out.truth)),

@@ -63,6 +63,19 @@ def test_a_signal_has_a_scale_for_each_channel(rng):
     assert accuracy(model, x[200:], y[200:]) > 0.95
 
 
+def test_so_has_one_with_a_channel_in_each_row(rng):
+    y = np.arange(300) % 2
+    waves = np.sin(np.arange(40) * (0.4 + y[:, None]) + rng.uniform(0, 7, (300, 1)))
+    x = np.stack([0.01 * waves, rng.normal(500, 100, waves.shape)], axis=1)
+    model = train(x[:200], y[:200], layers="auto")
+    assert model.layers.startswith("conv32:2x5,") and accuracy(model, x[200:], y[200:]) > 0.95
+
+
+def test_an_estimator_with_layers_takes_images():
+    estimator = CityBlockClassifier(layers="conv8:3x3,dense16", random_state=0)
+    assert estimator.fit(IMAGES[::2], DIGITS[::2]).score(IMAGES[1::2], DIGITS[1::2]) > 0.9
+
+
 def test_a_table_keeps_its_gaps_and_categories(rng):
     table = pd.DataFrame({"size": rng.normal(size=300), "grade": rng.choice(["a", "b"], 300)})
     y = (table["size"] > 0) ^ (table["grade"] == "a")

@@ -125,3 +125,29 @@ def test_auto_tells_a_signal_from_a_table(rng):
         examples = check_examples(x, np.arange(50) % 2, "raw", has_layers=True)
         assert text(plan(examples, "auto", Kind.CITYBLOCK)[1]).startswith(word)
     assert text(plan(examples_of((28, 28)), "Auto ", Kind.CITYBLOCK)[1]) == DIGITS
+
+
+@pytest.mark.parametrize("name", ["padded", "wandering", "noise"])
+def test_auto_judges_a_long_row(rng, name, caplog):
+    waves = np.sin(np.arange(3000) / 3 + rng.uniform(0, 7, (50, 1)))
+    x = {
+        "padded": waves * (np.arange(3000) < rng.integers(500, 2500, (50, 1))),
+        "wandering": rng.normal(size=waves.shape).cumsum(axis=1),
+        "noise": rng.normal(size=waves.shape),
+    }[name]
+    with caplog.at_level("INFO", "ni1000"):
+        layers = plan(
+            check_examples(x, np.arange(50) % 2, "raw", has_layers=True), "auto", Kind.KNN
+        )[1]
+    assert layers[-1].mean == (name != "noise") != ("taken as a table's" in caplog.text)
+
+
+@pytest.mark.parametrize("shape", [(3, 128), (9, 128), (8, 2000)])
+def test_a_signal_may_have_its_channels_first(shape):
+    (first, *rest), (own, *others) = (
+        plan(examples_of(s), "auto", Kind.KNN)[1] for s in (shape, shape[::-1])
+    )
+    assert (first.source.height, first.inputs, first.output) == (shape[0], own.inputs, own.output)
+    assert rest == others
+    with pytest.raises(InputError, match=f"taken as {shape[0]} steps .* so put time first"):
+        plan(examples_of(shape), "conv4:12", Kind.KNN)
