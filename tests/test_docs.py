@@ -53,6 +53,12 @@ def test_the_python_examples(tmp_path, monkeypatch):
     np.testing.assert_equal(vars(found), vars(names["answers"]))
 
 
+def test_the_example_on_recordings():
+    exec(*examples("recordings", "python"), names := {})
+    assert names["windows"].start.tolist() == [0, 32, 64, 96, 128]
+    assert set(names["model"].classify(names["windows"]).labels) == {"high"}
+
+
 def add_nines(link, code, model, nines, folder):
     exec(code, names := {})
     with contextlib.chdir(folder):
@@ -82,7 +88,7 @@ def test_the_table_in_the_page_on_data(tmp_path):
 
 
 def test_the_model_files_arrays_are_the_documented_ones(tmp_path, rng):
-    tables = page("model-file").partition("## Front ends")[0]
+    tables = page("model-file")
     saved = set()
     net = models.as_model(nets.random_net(rng, nets.net_shape(nets.MIXED)))
     for model in (models.table_model(rng), blank_model(2, ["a"]), net):

@@ -146,7 +146,7 @@ class FrontEnd:
         """Features on the core's scale, neither rounded nor clipped."""
         return self.scaling.unrounded(self.mapped(values)) if self.scaling else self.mapped(values)
 
-    def quantise(self, values: Floats, bits: int) -> Integers:
+    def quantise(self, values: NDArray[Any], bits: int) -> Integers:
         if not self.scaling:
             return self._round(self.mapped(values), bits)
         fine = self.scaling.fine(to_raw(self.mapped(values)), bits)

@@ -80,7 +80,7 @@ class Sensor(FrontEnd):
         found = Labelled.of(windows, labels)
         return found.windows, found.labels
 
-    def feature_blocks(self, samples: Any, names: Sequence[str] | None = None) -> Iterator[Floats]:
+    def feature_blocks(self, samples: Any, names: Sequence[str] | None = None) -> Iterator[Any]:
         windows = self.samples_of(samples, Columns())
         step = max(1, BLOCK_VALUES // (self.windowing.span * self.scaled_width))
         for start in range(0, len(windows), step):
@@ -128,7 +128,7 @@ def raw_readings(host: FrontEnd, recordings: Recordings, titles: Sequence[str]) 
         gaps.append(readings[np.isnan(readings).any(axis=1)])
         real = host.mapped(host.coding.apply(readings))
         raw.append(to_raw(real))
-        clipped += np.sum((np.abs(real) > RAW_MAX + 1.5).any(axis=1))
+        clipped += int((np.abs(real) > RAW_MAX + 1.5).any(axis=1).sum())
         flat += bool(0 < np.ptp(real, axis=0).max() <= 2 and np.any(real != raw[-1]))
     note_missing(np.concatenate(gaps), titles)
     if clipped > MOST_CLIPPED * (total := sum(map(len, raw))):

@@ -45,7 +45,7 @@ def to_arrays(front_end: FrontEnd) -> dict[str, Any]:
         **{name: getattr(front_end, name) for name in _REALS},
         **_coding_arrays(front_end.coding),
     }
-    parts = [("mixture", front_end.mixtures, [*_MIXTURES])]
+    parts: list[tuple[str, object, list[str]]] = [("mixture", front_end.mixtures, [*_MIXTURES])]
     parts += [("raw", front_end.scaling, [*scaling.LIMITS])] if front_end.scaling else []
     if isinstance(front_end, Sensor):
         parts.append(("band", front_end.windowing.bands, [*bands.LIMITS]))

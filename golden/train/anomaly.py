@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ni1000.golden.defaults import DEFAULT_FALSE_ALARMS, NORMAL_CLASS, default_neurons
+from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.front_end.recordings import distinct_names
 from ni1000.golden.heads import learning
 from ni1000.golden.kinds import kind_named
@@ -60,9 +61,10 @@ def checked(options: dict[str, Any], layers: Any) -> dict[str, Any]:
         )
     if kind_named(options["kind"]) not in (Kind.RCE, Kind.CITYBLOCK):  # the second is the default
         raise refusal("kind", options["kind"], "rce for an anomaly detector")
-    share = options.get("false_alarms")
+    share: Any = options.get("false_alarms")
     share = DEFAULT_FALSE_ALARMS if share is None else share
-    if isinstance(share, bool) or not isinstance(share, REAL_TYPES) or not 0 < share < 1:
+    is_number = isinstance(share, REAL_TYPES)
+    if not (is_number and 0 < share < 1):
         raise refusal("false_alarms", share, "a fraction above 0 and below 1, such as 0.01")
     return options | {"kind": "rce", "false_alarms": float(share)}
 
@@ -82,7 +84,7 @@ def fit(examples: Examples, shape: Shape, options: Options, step: Progress) -> F
         np.arange(len(examples.truth)) < examples.given,
     )
     if examples.timeline:
-        front_end = fit_frames(examples, given, shape.bits)
+        front_end: FrontEnd = fit_frames(examples, given, shape.bits)
     else:
         (front_end,) = fit_front_ends(examples, ~given, shape, rng, learns=True, zoom=ZOOM)
     vectors = Vectors(front_end.quantise(examples.values, shape.bits), examples.truth)

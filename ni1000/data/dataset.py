@@ -121,7 +121,7 @@ def _open(path: Path, reading: Reading) -> bytes | arrays.Pair:
     with about(path):
         _check_no_columns(reading)
         if reading.recordings:
-            return as_recordings(x, reading.sample_shape and reading.sample_shape[0]), y
+            return as_recordings(x, reading.sample_shape[0] if reading.sample_shape else None), y
         is_one = x.shape == reading.sample_shape and math.prod(x.shape[1:]) != x.size
         x = as_samples(x[None] if is_one else x, missing=reading.fills)
         if not len(x):

@@ -29,7 +29,7 @@ def ports_in(tree):
 
 
 def declared_ports(module, cls):
-    """The ports in the class itself, and in the functions and classes of its module that it names."""
+    """The ports in the class itself, and in the definitions of its module that it names."""
     named = {node.id for node in ast.walk(cls) if isinstance(node, ast.Name)}
     helpers = [each for each in module.body if getattr(each, "name", None) in named]
     return {port for tree in (cls, *helpers) for port in ports_in(tree)}

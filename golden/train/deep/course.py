@@ -44,8 +44,8 @@ EPOCHS = 40
 FEW_STEPS = 1500  # a small data set gets this many, if that is within MOST_EPOCHS
 MOST_EPOCHS = 150
 LEAST_STEPS = 200
-# The time of a step is about its `work`. The net for 28 x 28 images gets about 19,000 steps.
-MOST_WORK = 2.0e12
+# The time of a step is about its `work`. The net for 28 x 28 images gets about 14,000 steps.
+MOST_WORK = 1.5e12
 PRODUCT_WORK = 50  # for each product, beside one for each of its inputs
 SAMPLE_WORK = 100_000
 REPORT_STEPS = 50

@@ -30,14 +30,13 @@ class Column(NamedTuple):
 def in_integers(real: FrontEnd, values: Floats, bits: int) -> FrontEnd:
     """The same front end of a table, to within rounding. ``values`` are its training features."""
     columns = [_column(real, n, own, bits) for n, own in enumerate(values.T)]
-    found = Column(*map(np.array, zip(*columns, strict=True)))
-    kept = found.on_host if any(each.on_host for each in columns) else np.zeros(0, bool)
+    kept = np.array([each.on_host for each in columns])
     return replace(
         real,
-        offset=np.asarray(found.zero, float),
-        scale=np.asarray(found.steps, float),
-        centre=np.where(kept, real.centre[: np.size(kept)], 0.0),
-        squeeze=np.where(kept, real.squeeze[: np.size(kept)], 0.0),
+        offset=np.array([each.zero for each in columns], float),
+        scale=np.array([each.steps for each in columns], float),
+        centre=real.centre * kept if kept.any() else np.zeros(0),
+        squeeze=real.squeeze * kept if kept.any() else np.zeros(0),
         scaling=scaling_of(columns),
     )
 
@@ -69,13 +68,13 @@ def finest_map(middle: float, reach: float) -> tuple[float, float]:
 
 def _column(real: FrontEnd, n: int, values: Floats, bits: int) -> Column:
     offset, scale, limit = float(real.offset[n]), float(real.scale[n]), largest_value(bits)
-    zero = zero_of_counts(values)
+    counts = zero_of_counts(values)
     if not scale:
         return Column(0.0, 1.0, 0.0, 0.0)
     if squeeze := float(real.squeeze[n]) if real.squeeze.size else 0.0:
         centre, knee = float(real.centre[n]), -round(math.log2(squeeze))
-        if zero is not None and knee >= 0:
-            return Column(zero, 1.0, offset, scale, round(centre) - zero, knee)
+        if counts is not None and knee >= 0:
+            return Column(counts, 1.0, offset, scale, round(centre) - counts, knee)
         # In knees: how far out an input is still unclipped, and how far the samples go.
         useful = 2 ** min(abs(offset) + limit / scale, 100)
         seen = np.abs(values - centre).max() * squeeze
@@ -83,7 +82,7 @@ def _column(real: FrontEnd, n: int, values: Floats, bits: int) -> Column:
             most = (RAW_MAX - 1) / 2**LEAST_KNEE
             zero, steps = finest_map(centre, min(2 * max(useful, seen), most) / squeeze)
             return Column(zero, steps, offset, scale, 0, round(math.log2(steps / squeeze)))
-    elif zero is not None and scale <= MOST_SLOPE:
-        return Column(zero, 1.0, offset - zero, scale)
+    elif counts is not None and scale <= MOST_SLOPE:
+        return Column(counts, 1.0, offset - counts, scale)
     zero, steps = finest_map(offset, REACH * limit / scale)
     return Column(zero, steps, (offset - zero) * steps, scale / steps, on_host=bool(squeeze))
