@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,13 +66,13 @@ class Sensor(FrontEnd):
     def samples_of(self, samples: Any, columns: Columns) -> Windows:
         """The windows of a user's recordings. It warns of readings that do not suit the model."""
         if isinstance(samples, Windows):
-            if samples.windowing is not self.windowing and not self._cuts_like(samples.windowing):
+            if samples.cut_by != self._cut:
                 raise InputError("the windows were cut by another model")
             return samples
         recordings = as_recordings(samples, self.width, columns)
         check_rate(recordings.sample_rate, self.sample_rate, "the model's")
         titles = column_titles(columns.names, self.width, "channel")
-        return self.windowing.cut(raw_readings(self, recordings, titles))
+        return replace(self.windowing.cut(raw_readings(self, recordings, titles)), cut_by=self._cut)
 
     def labelled(self, samples: Any, labels: Any, columns: Columns) -> tuple[Windows, Any]:
         windows = self.samples_of(samples, columns)
@@ -95,13 +96,12 @@ class Sensor(FrontEnd):
         fine = self.scaling.fine(values.reshape(-1, self.scaled_width), bits)
         return to_inputs(fine, bits).reshape(values.shape)
 
-    def _cuts_like(self, other: Windowing) -> bool:
-        """A copy of a model, as from its file, has equal sizes and filters."""
-        ours, theirs = (
-            (w.size, w.hop, w.frame, w.averaged, w.bands.width.tolist(), w.bands.tuning.tolist())
-            for w in (self.windowing, other)
-        )
-        return ours == theirs
+    @cached_property
+    def _cut(self) -> tuple[float, ...]:
+        """All that decides a window's values. A copy of a model, as from its file, has the same."""
+        cut = self.windowing
+        arrays = self.offset, self.scale, self.coding.fill, cut.bands.width, cut.bands.tuning
+        return cut.size, cut.hop, cut.frame, cut.averaged, *np.concatenate(arrays).tolist()
 
 
 def window_facts(front_end: FrontEnd) -> dict[str, int | None]:

@@ -94,6 +94,7 @@ class Windows:
     frames: Integers  # of all the recordings, end to end
     begins: Integers  # each recording's first frame among those
     lengths: Integers  # each recording's readings, before any padding
+    cut_by: tuple[float, ...] = ()  # tells one model's windows from another's
 
     def __len__(self) -> int:
         return len(self.start)

@@ -59,12 +59,10 @@ def with_reach(image: PrototypeImage, reach: float) -> PrototypeImage:
 
 
 def with_radius(image: PrototypeImage, radius: int) -> PrototypeImage:
-    """The image with one radius for all the prototypes that it has."""
+    """The image with one radius for all its prototypes, which new ones cannot exceed."""
     radius = as_integer("threshold", radius, 1, image.shape.radius_limit)
-    least, most = min(image.min_radius, radius), max(image.max_radius, radius)
-    return replace(
-        image, min_radius=least, max_radius=most, radius=np.full(len(image.label), radius)
-    )
+    least, radii = min(DEFAULT_MIN_RADIUS, radius), np.full(len(image.label), radius)
+    return replace(image, min_radius=least, max_radius=radius, radius=radii)
 
 
 def storing_all(image: PrototypeImage) -> PrototypeImage:

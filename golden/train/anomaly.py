@@ -61,6 +61,8 @@ def checked(options: dict[str, Any], layers: Any) -> dict[str, Any]:
         )
     if kind_named(options["kind"]) not in (Kind.RCE, Kind.CITYBLOCK):  # the second is the default
         raise refusal("kind", options["kind"], "rce for an anomaly detector")
+    if options.get("max_radius") is not None:
+        raise InputError("an anomaly detector takes false_alarms in place of max_radius")
     share: Any = options.get("false_alarms")
     share = DEFAULT_FALSE_ALARMS if share is None else share
     is_number = isinstance(share, REAL_TYPES)
@@ -79,10 +81,8 @@ def shape(examples: Examples, options: Options) -> Shape:
 
 def fit(examples: Examples, shape: Shape, options: Options, step: Progress) -> Fitted:
     """Set the radius by samples that a model like the final one has never seen."""
-    rng, given = (
-        np.random.default_rng(options.seed),
-        np.arange(len(examples.truth)) < examples.given,
-    )
+    rng = np.random.default_rng(options.seed)
+    given = np.arange(len(examples.truth)) < examples.given
     if examples.timeline:
         front_end: FrontEnd = fit_frames(examples, given, shape.bits)
     else:
@@ -107,10 +107,7 @@ def fit(examples: Examples, shape: Shape, options: Options, step: Progress) -> F
         raise InputError("the windows all overlap, so none can be held out: record for longer")
     distances, share = np.concatenate(found), options.false_alarms
     radius = min(alarm_radius(distances, share), shape.radius_limit)
-    most = options.own.get("max_radius") or radius
-    blank = learning.blank_image(
-        replace(shape, neurons=0), learning.DEFAULT_MIN_RADIUS, max(most, 2)
-    )
+    blank = learning.blank_image(replace(shape, neurons=0), 1, radius)
     each = np.ones(len(weights), np.int64)
     image = replace(blank, weights=weights, label=0 * each, radius=each, count=each, decay=0 * each)
     image = learning.with_radius(image, radius)

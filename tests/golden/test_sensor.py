@@ -139,8 +139,10 @@ def test_windows_belong_to_the_model_that_cut_them(rng, tmp_path):
     np.testing.assert_array_equal(
         load_model(tmp_path / "m.npz").encode(model.windows(x)), model.encode(x)
     )
-    with pytest.raises(ValueError, match="cut by another model"):
-        sensors.sensor_model(rng, "averaged").encode(model.windows(x))
+    rescaled = replace(model, front_end=replace(model.front_end, scale=np.full(2, 4.0)))
+    for other in (rescaled, sensors.sensor_model(rng, "averaged")):
+        with pytest.raises(ValueError, match="cut by another model"):
+            other.encode(model.windows(x))
     with pytest.raises(ValueError, match="takes no recordings"):
         models.table_model(rng).windows(x)
 

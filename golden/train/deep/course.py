@@ -43,6 +43,7 @@ SMOOTHING = 0.05  # the share of each label that is spread over all the classes
 EPOCHS = 40
 FEW_STEPS = 1500  # a small data set gets this many, if that is within MOST_EPOCHS
 MOST_EPOCHS = 150
+SHIFTED_STEPS = 3  # times as many for recordings, whose windows are new in every epoch
 LEAST_STEPS = 200
 # The time of a step is about its `work`. The net for 28 x 28 images gets about 14,000 steps.
 MOST_WORK = 1.5e12
@@ -111,6 +112,7 @@ class Course:
         """Enough for a small data set, and a bounded time for a large one or a large net."""
         work = sum(each.grid.size * (each.inputs + PRODUCT_WORK) for each in self.shape.layers)
         few = min(FEW_STEPS, MOST_EPOCHS * samples / BATCH)
+        few *= SHIFTED_STEPS if isinstance(self.batches, WindowBatches) else 1
         most = MOST_WORK / (work + SAMPLE_WORK) / BATCH
         return math.ceil(max(min(max(EPOCHS * samples / BATCH, few), most), LEAST_STEPS))
 

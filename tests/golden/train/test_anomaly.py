@@ -117,6 +117,7 @@ def test_a_classifier_can_be_scored_as_a_detector(rng, kind):
         (dict(labels=np.arange(50) % 2), "normal samples alone, but the labels are '0', '1'"),
         (dict(layers="auto"), "has no layers"),
         (dict(kind="knn"), "rce for an anomaly detector"),
+        (dict(max_radius=9), "in place of max_radius"),
         (dict(hidden=3), "hidden is for the kind cityblock"),
         *((dict(false_alarms=bad), "false_alarms is") for bad in (0, 1, -0.1, "1%", np.nan, True)),
         (dict(anomaly=False, labels=np.arange(50) % 2, false_alarms=0.1), "needs anomaly"),
