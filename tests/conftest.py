@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -113,5 +114,17 @@ def ni1000(capsys):
         except SystemExit as stop:
             status = stop.code
         return (status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def results(ni1000):
+    """Runs a command that must succeed, and returns its JSON."""
+
+    def run(*arguments):
+        status, out, err = ni1000(*arguments, "--json")
+        assert status == 0, err
+        return json.loads(out)
 
     return run

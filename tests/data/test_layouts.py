@@ -8,7 +8,6 @@ import lzma
 import pickle
 import sqlite3
 import tarfile
-import wave
 import zipfile
 from dataclasses import replace
 
@@ -152,11 +151,6 @@ def tarred(file):
         archive.addfile(tarfile.TarInfo("t.csv"))
 
 
-def recorded(file):
-    with wave.open(file, "wb") as sound:
-        sound.setparams((1, 2, 8000, 0, "NONE", ""))
-
-
 def database():
     (connection := sqlite3.connect(":memory:")).execute("create table t (x)")
     return connection.serialize()
@@ -169,7 +163,7 @@ def database():
         ("t.ods", made(zipped), "OpenDocument"),
         ("t.pt", made(zipped), "PyTorch"),
         ("t", made(tarred), "tar archive"),
-        ("t", made(recorded), "WAV"),
+        ("t", b"FORM\0\0\0\4AIFF", "AIFF"),
         ("t", database(), "SQLite"),
         ("t", pickle.dumps([1]), "pickle"),
         ("t", bz2.compress(b"1,a\n"), "bzip2"),

@@ -4,7 +4,7 @@ from scipy import ndimage
 
 from ni1000.golden.front_end import features
 from ni1000.golden.front_end.encoding import FrontEnd, compress
-from ni1000.golden.front_end.mixtures import Mixtures
+from ni1000.golden.front_end.mixtures import Mixtures, to_fine
 from ni1000.golden.labels import class_indices, index_labels
 from ni1000.spec.packets import NONE
 
@@ -116,5 +116,5 @@ def test_mixtures_by_hand():
         bias=np.array([0, 128, -1, 0]),
         shift=np.array([4, 8, 9, 12]),
     )
-    found = mixtures.apply(np.array([[0.25, 3], [-2, 1e30]]), bits=5)
+    found = mixtures.apply(to_fine(np.array([[0.25, 3], [-2, 1e30]]), 5), bits=5)
     assert found.tolist() == [[4, -3, -3, 0], [-15, -15, -15, 7]]

@@ -89,4 +89,4 @@ def test_validation_data_are_scored_and_never_learned(rng, kind, shape):
     )
     assert (fitted.hold_out.samples, fitted.hold_out.accuracy) == (300, 0)
     assert evaluate(model, x, y).accuracy == 1
-    np.testing.assert_allclose(model.front_end.offset, x[:100].mean(axis=0).ravel())
+    np.testing.assert_allclose(model.front_end.scaled(x[:100].mean(axis=0).ravel()), 0, atol=1e-3)
