@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.golden.front_end.encoding import BLOCK_VALUES, FrontEnd, feature_blocks
+from ni1000.golden.front_end.encoding import FrontEnd, feature_blocks
 from ni1000.golden.front_end.features import extract, resized_shape
 from ni1000.golden.train.examples import Examples, Vectors
-from ni1000.golden.train.front_end.augment import Augmentation
+from ni1000.golden.train.front_end.augment import Augmentation, filtered
 from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.formats import Integers
 from ni1000.spec.volume import Volume
@@ -49,7 +49,7 @@ class Batches:
 
 @dataclass(frozen=True, eq=False)
 class WindowBatches(Batches):
-    """Windows of recordings, each cut at a new place. ``images`` has every frame, once scaled."""
+    """Windows of recordings, each cut at a new place. ``images`` has every frame."""
 
     timeline: Timeline
 
@@ -57,11 +57,11 @@ class WindowBatches(Batches):
     def of(cls, examples: Examples, front_end: FrontEnd, bits: int) -> "WindowBatches":
         timeline = examples.timeline
         assert timeline is not None
-        frames = timeline.labelled.windows.frames
-        blocks = np.array_split(frames, 1 + frames.size // BLOCK_VALUES)
-        scaled = np.concatenate([front_end.quantise(block, bits) for block in blocks])
-        plain = Batches.of(examples, front_end, bits).plain
-        return cls(front_end, bits, plain, scaled, examples.features, timeline)
+        plain, frames = (
+            Batches.of(examples, front_end, bits).plain,
+            timeline.labelled.windows.frames,
+        )
+        return cls(front_end, bits, plain, frames, examples.features, timeline)
 
     def take(self, rows: Integers, augmentation: Augmentation, rng: np.random.Generator) -> Vectors:
         if not augmentation.shifts:
@@ -78,7 +78,8 @@ class WindowBatches(Batches):
         # Before a recording, its first reading is held, which gives the bands nothing.
         x = self.images[np.maximum(places, begins)]
         if windowing.bands:
-            x[places < begins] = self.front_end.quantise(np.zeros(x.shape[2]), self.bits)
+            x[places < begins] = 0
+        x = self.front_end.quantise(filtered(x, rng) if augmentation.filters else x, self.bits)
         return Vectors(x.reshape(len(rows), -1), self.plain.truth[rows])
 
 

@@ -31,8 +31,9 @@ from ni1000.golden.train.layers.descent import CROSS_ENTROPY, Adam, Draw
 from ni1000.golden.train.layers.network import levelled
 from ni1000.golden.train.layers.trials import MIRROR_GAIN, TABLE_NOISE
 from ni1000.golden.train.progress import Progress
+from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.families.mlp import MlpImage
-from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.spec.shape import Shape
 
 RATES = {"direction": 0.15, "gain": 0.01, "bias": 0.01, "output_weights": 0.01, "output_bias": 0.01}
@@ -56,6 +57,7 @@ LEAST_SIDE = 6  # of an image that may be warped
 TRIAL_SAMPLES = 1000
 TRIAL_STEPS = 300
 WARP_FAVOUR = 0.9  # weaker warps must cut the loss to this share, as warps pay off late
+FILTER_COST = 0.03  # the most accuracy that filters may cost in a trial
 STRENGTHS = (1.5, 0.75, 0.0)
 
 
@@ -160,17 +162,12 @@ class Course:
     def choose_augmentation(self, held: Mask) -> Augmentation:
         """For images: the strongest warps that do no harm, and mirroring if it clearly helps."""
         if isinstance(self.batches, WindowBatches):
-            return Augmentation(shifts=True)
+            return self._choose_filters(self.batches.timeline, held)
         if not (self.has_images and held.any()):
             return Augmentation()
-        rng = Draw.TRIAL.rng(self.seed)
-        rows, judged = (rng.permutation(np.flatnonzero(m))[:TRIAL_SAMPLES] for m in (~held, held))
-        steps, hold_out = min(TRIAL_STEPS, self.steps(len(rows))), self.batches.plain[judged]
 
         def attempt(candidate: Augmentation) -> float:
-            image = self.descend(rows, candidate, steps, f"trying augmentation: {candidate}")
-            sums = answer_stages(image, hold_out.x)["sums"] / sum_unit(image)
-            return CROSS_ENTROPY.value(sums, hold_out.truth)
+            return CROSS_ENTROPY.value(*self._trial(candidate, ~held, held))
 
         best, *weaker = map(Augmentation, STRENGTHS)
         least = attempt(best)
@@ -179,6 +176,23 @@ class Course:
                 best, least = candidate, loss
         mirrored = replace(best, mirror=True)
         return mirrored if attempt(mirrored) < MIRROR_GAIN * least else best
+
+    def _choose_filters(self, timeline: Timeline, held: Mask) -> Augmentation:
+        """A hold-out from the same conditions shows only what filters cost, not their gain."""
+        candidates = Augmentation(shifts=True), Augmentation(shifts=True, filters=True)
+        if timeline.windowing.bands or not held.any():
+            return candidates[0]
+        trials = (self._trial(each, timeline.apart_from(held), held) for each in candidates)
+        plain, other = (np.mean(sums.argmax(axis=1) == truth) for sums, truth in trials)
+        return candidates[int(other >= plain - FILTER_COST)]
+
+    def _trial(self, candidate: Augmentation, learned: Mask, held: Mask) -> tuple[Floats, Integers]:
+        """A short descent on some samples: its sums for some held ones, and their classes."""
+        rng = Draw.TRIAL.rng(self.seed)
+        rows, judged = (rng.permutation(np.flatnonzero(m))[:TRIAL_SAMPLES] for m in (learned, held))
+        steps, hold_out = min(TRIAL_STEPS, self.steps(len(rows))), self.batches.plain[judged]
+        image = self.descend(rows, candidate, steps, f"trying augmentation: {candidate}")
+        return answer_stages(image, hold_out.x)["sums"] / sum_unit(image), hold_out.truth
 
     def _noisy(self, x: Integers, rng: np.random.Generator) -> Integers:
         if not self.noise:

@@ -1,4 +1,4 @@
-"""More training images, made by warping and mirroring the real ones."""
+"""More training samples, made by warping and mirroring images, or by filtering signals."""
 
 import math
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ from ni1000.spec.formats import Floats
 # shears, and of the shift, as a share of the image's side.
 DISTORTION = 0.06
 SHIFT = 0.025
+FILTER_POINTS = 17  # across the spectrum, each with a gain of its own
+FILTER_OCTAVES = 0.5  # the standard deviation of those gains: 3 dB
 MOST_COPIES = 64
 # Limits on the time and the memory that the copies take. One copy is made even if it exceeds them.
 MOST_PIXELS = 1 << 29
@@ -27,10 +29,11 @@ class Augmentation:
     strength: float = 0.0
     mirror: bool = False  # left to right, in half of the copies
     shifts: bool = False  # of a recording's windows, in time
+    filters: bool = False  # of those, at random
 
     def __str__(self) -> str:
         warps = "warps" if self.strength >= 1 else "gentle warps" if self.strength else ""
-        names = warps, "mirrors" * self.mirror, "shifts" * self.shifts
+        names = warps, "mirrors" * self.mirror, "shifts" * self.shifts, "filters" * self.filters
         return " and ".join(filter(None, names)) or "none"
 
     def copies(self, images: NDArray[Any], inputs: int, wanted: int) -> int:
@@ -57,6 +60,19 @@ class Augmentation:
                 yield resample(block, own)
             else:
                 yield np.stack([resample(each.copy(), own) for each in np.moveaxis(block, 3, 0)], 3)
+
+
+def filtered(windows: NDArray[Any], rng: np.random.Generator) -> Floats:
+    """Windows x time x channels, each through a smooth filter, as another load or mounting gives.
+
+    A window's channels share the filter, and keep their means.
+    """
+    spectra = np.fft.rfft(windows, axis=1)
+    places = np.linspace(0, FILTER_POINTS - 1, spectra.shape[1])
+    shares = np.maximum(1 - np.abs(places - np.arange(FILTER_POINTS)[:, None]), 0)
+    octaves = rng.normal(0, FILTER_OCTAVES, (len(windows), FILTER_POINTS)) @ shares
+    spectra[:, 1:] *= 2 ** octaves[:, 1:, None]
+    return np.rint(np.fft.irfft(spectra, windows.shape[1], axis=1))
 
 
 @compiled

@@ -6,10 +6,11 @@ import pytest
 from ni1000.golden.front_end.columns import Columns
 from ni1000.golden.train import train
 from ni1000.golden.train.deep.batches import WindowBatches
-from ni1000.golden.train.front_end.augment import Augmentation
+from ni1000.golden.train.front_end.augment import Augmentation, filtered
 from ni1000.golden.train.front_end.frames import fit_frames
 from ni1000.golden.train.front_end.recordings import choose_windowing
 from ni1000.golden.train.intake import of_recordings
+from ni1000.golden.train.training import train_and_score
 from tests import sensors
 
 pytestmark = pytest.mark.filterwarnings("ignore::ni1000.golden.DataWarning")
@@ -117,6 +118,26 @@ def test_tones_are_told_apart(rng, options):
     assert (model.window_size, model.hop) == (128, 64) and model.layers
     assert model.classify(test).labels.tolist() == truth.repeat(2).tolist()
     assert model.front_end.scale.tolist() == [1, 1]
+
+
+def test_a_random_filter_keeps_each_mean_and_changes_a_tone_by_3_db(rng):
+    tone = 1000 * np.sin(np.arange(128) * np.pi / 4)
+    found = filtered(np.tile(np.column_stack([tone + 500, -tone]), (999, 1, 1)), rng)
+    np.testing.assert_allclose(found.sum(axis=2), 500, atol=1)
+    assert np.log2(found[..., 1].std(axis=1)).std() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize(("louder", "expected"), [(1.3, "shifts"), (8, "shifts and filters")])
+def test_filters_are_dropped_where_they_hide_the_classes(rng, louder, expected):
+    x = [
+        np.rint(size * np.sin(np.arange(3000) + rng.normal(0, 0.1, 3000)))
+        for size in (900, 900 * louder)
+    ]
+    options = dict(kind="cityblock", features="raw", augment="auto", bits=5, seed=0)
+    _, fitted = train_and_score(
+        x, [0, 1], None, False, window_size=32, layers="conv8:8/4,mean", **options
+    )
+    assert fitted.choices["augmentation"] == expected
 
 
 def test_real_values_get_the_finest_raw_step_with_headroom(rng):
