@@ -15,6 +15,7 @@ from ni1000.cli.options import (
     add_preset,
     add_seed,
     add_simulator,
+    add_streams,
     add_table,
     new_file,
     positive,
@@ -234,6 +235,7 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
     core = parser.add_mutually_exclusive_group()
     add_preset(core)
     core.add_argument("--verilog", type=Path, metavar="FILE", help="check this file's core")
+    add_streams(parser)
     add_simulator(parser)
     add("--built-in", action="store_true", help="use the model as built in, and do not load it")
     add("--learn", type=Path, metavar="DATA", help="first learn these samples, in the core")

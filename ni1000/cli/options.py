@@ -19,6 +19,13 @@ def add_core(parser: argparse.ArgumentParser, group: argparse._ActionsContainer)
     group.add_argument(
         "--window", action="store_true", help="add registers that reach the streams, and irq"
     )
+    add_streams(parser)
+
+
+def add_streams(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--sensor", action="store_true", help="add streams of raw samples and of answers")
+    add("--no-host", action="store_true", help="leave only those streams, with the model built in")
 
 
 def add_baud(parser: argparse.ArgumentParser) -> None:
