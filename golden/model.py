@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ni1000.golden.arrays import as_array
 from ni1000.golden.front_end.columns import Columns
 from ni1000.golden.front_end.encoding import FrontEnd
+from ni1000.golden.front_end.section import section_of
 from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.front_end.windows import Windows
 from ni1000.golden.heads import learning
@@ -130,6 +131,13 @@ class Model:
         if not isinstance(config, Config):
             raise refusal("config", config, "a Config, such as driver.config")
         return config.capacity_for(prototypes_of(self.image).shape)
+
+    def image_for(self, config: Config | None) -> Image:
+        """Internal: the image with its front end, if the core holds that. ``None`` is any core."""
+        if not self.front_end.scaling or (config and not config.coefficients):
+            return self.image
+        whole = replace(self.image, front_end=section_of(self.front_end))
+        return self.image if config and config.misfit(whole.shape) else whole
 
     def with_threshold(self, threshold: int) -> "Model":
         """The same model, with another ``threshold``."""

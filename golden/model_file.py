@@ -27,8 +27,8 @@ from ni1000.support.npz import read_npz
 FORMAT = "ni1000 model"
 VERSION = 2
 
-# The file holds these sizes of an image as its `kind` and its `class_names`.
-_IMPLIED = ("kind", "classes")
+# The file holds these fields of an image under other names.
+_ELSEWHERE = ("kind", "classes", "layers", "front_end")
 # The arrays of each layer's neurons, with their dimensions and their types in the file.
 _LAYER_ARRAYS = {"weights": (2, np.int8), **dict.fromkeys(HIDDEN_UNIT.fields, (1, np.int16))}
 
@@ -102,15 +102,14 @@ def _saved_fields(family: Family) -> dict[str, tuple[int, np.dtype[Any]]]:
         for name, form in part.fields.items() if part.per is not Per.ONCE else ():
             bits = max(form.bits + (not form.signed), family.least_file_bits)
             arrays[name] = 1, np.min_scalar_type(-(1 << bits - 1))
-    names = (
-        field.name for field in fields(family.image) if field.name not in (*_IMPLIED, "layers")
-    )
+    names = (field.name for field in fields(family.image) if field.name not in _ELSEWHERE)
     return {name: arrays.get(name, (0, np.dtype(np.int64))) for name in names}
 
 
 def _build(arrays: dict[str, NDArray[Any]], kind: Kind) -> Model:
     names = tuple(_take(arrays, "class_names", 1, "U").tolist())
     values: dict[str, Any] = {"kind": kind, "classes": len(names), "layers": _layers(arrays)}
+    values["front_end"] = None
     for name, (ndim, _) in _saved_fields(kind.family).items():
         array = _take(arrays, name, ndim, "iu")
         values[name] = array if ndim else array.item()

@@ -11,14 +11,18 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 from ni1000.hdl.bus.axi import AXI_LITE, AXI_STREAM
 from ni1000.hdl.bus.axi_lite import AxiLitePort
 from ni1000.hdl.engine import Engine
-from ni1000.hdl.store.contents import HasImage, built_in
+from ni1000.hdl.sensor.ports import pass_through, sensor_members
+from ni1000.hdl.store.contents import built_in, check_arguments
 from ni1000.spec.arguments import as_flag
 from ni1000.spec.config import Config
-from ni1000.spec.errors import InputError
+from ni1000.spec.image import HasImage, raw_shape
+from ni1000.spec.presets import with_sensor
 
 
-def ports(window: bool) -> wiring.Signature:
+def ports(window: bool, sensor: Config | None = None) -> wiring.Signature:
+    """With the configuration of a core that has them, it includes a sensor's."""
     buses = {"s_axis": In(AXI_STREAM), "m_axis": Out(AXI_STREAM), "s_axil": In(AXI_LITE)}
+    buses |= sensor_members(sensor) if sensor else {}
     return wiring.Signature(buses | ({"irq": Out(1)} if window else {}))
 
 
@@ -32,7 +36,7 @@ class AxiShell(wiring.Component):
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        super().__init__(ports(engine.window))
+        super().__init__(ports(engine.window, engine.config if engine.sensor else None))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -52,27 +56,31 @@ class AxiShell(wiring.Component):
         ]
         if engine.window:
             m.d.comb += self.irq.eq(engine.irq)
+        if engine.sensor:
+            pass_through(m, engine.config, self, engine)
         return m
 
 
 class Core(AxiShell):
     """The classifier, in the ``sync`` domain. docs/core.md describes it.
 
-    ``window`` adds the register window and ``irq``. A ``model`` becomes the memories' initial
-    contents.
+    ``window`` adds the register window and ``irq``, and ``sensor`` the streams of docs/sensor.md.
+    A ``model`` becomes the memories' initial contents.
     """
 
     def __init__(
-        self, config: Config, *, window: bool = False, model: HasImage | None = None
+        self,
+        config: Config,
+        *,
+        window: bool = False,
+        model: HasImage | None = None,
+        sensor: bool = False,
     ) -> None:
-        if not isinstance(config, Config):
-            raise InputError(
-                f"config is {config!r}, but must be a Config, such as PRESETS['small']"
-            )
-        if model is not None and not hasattr(model, "image"):
-            raise InputError(f"model is {model!r}, but must be a Model, such as load_model gives")
-        window, contents = as_flag("window", window), built_in(config, model)
-        super().__init__(Engine(config, window=window, contents=contents))
+        check_arguments(config, model)
+        window, sensor = as_flag("window", window), as_flag("sensor", sensor)
+        self.config = with_sensor(config, model and raw_shape(model)) if sensor else config
+        contents = built_in(self.config, model)
+        super().__init__(Engine(self.config, window=window, sensor=sensor, contents=contents))
 
 
 class ActiveLowReset(wiring.Component):
@@ -81,7 +89,7 @@ class ActiveLowReset(wiring.Component):
     clk: Signal  # the core's clock
     rst_n: Signal  # resets the core while it is low
 
-    def __init__(self, core: AxiShell) -> None:
+    def __init__(self, core: wiring.Component) -> None:
         self._core = core
         super().__init__({"clk": In(1), "rst_n": In(1, init=1), **core.signature.members})
 

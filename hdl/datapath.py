@@ -34,10 +34,12 @@ from ni1000.hdl.store.loader import Loader
 from ni1000.hdl.store.payloads import (
     IMAGE_BYTE,
     LOAD_PROGRESS,
+    SECTION,
     layer_layout,
     of_family,
     place_layout,
     runs_family,
+    settings_layout,
     shape_layout,
     shared_record_bits,
 )
@@ -53,7 +55,7 @@ class Datapath(wiring.Component):
 
     The heads that the loaded model does not use are held in reset. Reset the whole datapath as each
     CLASSIFY, LEARN or SAVE starts, and once for each image, however many LOAD packets carry it. The
-    memories and the settings keep their contents.
+    memories and the settings keep their contents. A fixed model has no loader, tracer or saver.
     """
 
     shape: View  # the loaded model's kind and sizes
@@ -70,6 +72,9 @@ class Datapath(wiring.Component):
     excerpt: View  # SAVE: the part of the image to send
     saved: Signal  # SAVE: the whole excerpt has gone to the collector
     o: stream.Interface  # the answers; `last` ends each vector's
+    # Only with a front end that can be loaded:
+    section: Any  # its memory, for LOAD and SAVE
+    pause: Signal  # SAVE needs that memory
     # Only with layers:
     loaded: Signal  # there is a whole model; if not, the vectors that come are weights
     table: Any  # reads the loaded model's table of layers
@@ -81,6 +86,7 @@ class Datapath(wiring.Component):
         self._config, self._contents, self._product = config, contents, product
         layers = {"loaded": In(1), "table": Out(table_port(config))}
         layers |= {"current": Out(layer_layout(config)), "changing": Out(1), "layer_stored": Out(1)}
+        has_section = config.coefficients and not contents.fixed
         super().__init__(
             {
                 "shape": In(shape_layout(config)),
@@ -98,59 +104,53 @@ class Datapath(wiring.Component):
                 "saved": Out(1),
                 "o": Out(stream.Signature(BEAT)),
                 **(layers if config.layers else {}),
+                **({"section": Out(SECTION), "pause": Out(1)} if has_section else {}),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, contents = self._config, self._contents
-        m.submodules.loader = loader = Loader(config, contents)
+        loader = tracer = saver = None
+        if not contents.fixed:
+            m.submodules.loader = loader = Loader(config, contents)
         m.submodules.front_end = front_end = FrontEnd(config, self._product)
         m.submodules.weights = weights = WeightStore(config, contents)
         m.submodules.records = records = Records(config, contents)
         m.submodules.fabric = fabric = Fabric(config, self._product)
-        m.submodules.tracer = tracer = Tracer(config)
-        m.submodules.collector = collector = Collector(len(config.families) + config.learns)
-        heads = {
-            family: self._head(m, family, loader, fabric, records) for family in config.families
-        }
+        heads = {family: self._head(m, family, fabric, records) for family in config.families}
 
-        connect(m, flipped(self.image), loader.i)
-        connect(m, loader.weights, front_end.weights)
-        connect(m, loader.records, records.loaded)
         connect(m, flipped(self.samples), front_end.samples)
         connect(m, front_end.to_store, weights.i)
         connect(m, front_end.to_fabric, fabric.i)
         for reader, memory in zip(fabric.weights, weights.weights, strict=True):
             connect(m, reader, memory)
         connect(m, fabric.norms, weights.norms)
-        connect(m, fabric.o, tracer.slots)
-        self._select(m, {family: h.activations for family, h in heads.items()}, tracer.activations)
-        connect(m, tracer.o, collector.trace)
-        for n, head in enumerate(heads.values()):  # a saver takes the collector's last input
-            connect(m, head.o, collector.answers[n])
-        connect(m, collector.o, flipped(self.o))
-
-        m.d.comb += [block.shape.eq(self.shape) for block in (loader, front_end, tracer)]
         m.d.comb += [block.layer.eq(self.layer) for block in (records, fabric)]
-        m.d.comb += [block.free.eq(self.free) for block in (loader, weights, records)]
+        m.d.comb += [block.free.eq(self.free) for block in (weights, records)]
         m.d.comb += [
-            self.progress.eq(loader.progress),
+            front_end.shape.eq(self.shape),
             self.intake.eq(front_end.intake),
             self.stored.eq(records.stored),
             front_end.vacant.eq(fabric.vacant),
             fabric.reserve.eq(front_end.reserve),
-            fabric.room.eq(Cat(tracer.room, *(head.room for head in heads.values())).all()),
+            fabric.room.eq(Cat(head.room for head in heads.values()).all()),
             records.slot.eq(fabric.o.payload.index),  # except in a SAVE: see _saver
-            tracer.claim.eq(fabric.claim),
-            tracer.enable.eq(self.sections.trace),
-            collector.traced.eq(self.sections.trace),
         ]
-        saver = None
         if config.learns:
             self._learning(m, heads, front_end, records)
-            saver = self._saver(m, loader, fabric, records)
-            connect(m, saver.o, collector.answers[-1])
+        if loader:
+            self._loading(m, loader, front_end, records, heads)
+            m.submodules.collector = collector = Collector(len(heads) + config.learns)
+            tracer = self._tracer(m, fabric, heads, collector)
+            if config.learns:
+                saver = self._saver(m, loader, fabric, records)
+                connect(m, saver.o, collector.answers[-1])
+        else:
+            ((family, head),) = heads.items()
+            settings = settings_layout(config).const(contents.settings)
+            m.d.comb += head.settings.eq(settings[family.name])
+            connect(m, head.o, flipped(self.o))
         if config.one_distance:
             m.d.comb += fabric.one_distance.eq(self.shape.one_distance)
         if config.layers:
@@ -158,29 +158,67 @@ class Datapath(wiring.Component):
             add_layers(m, config, self._product, blocks)
         return m
 
-    def _head(
-        self, m: Module, family: Family, loader: Loader, fabric: Fabric, records: Records
-    ) -> Head:
+    def _head(self, m: Module, family: Family, fabric: Fabric, records: Records) -> Head:
         head = head_of(family)(self._config, self._contents, self._product)
         unused = ~runs_family(self._config, self.shape, family)
         m.submodules[family.name] = ResetInserter(unused)(head)
         connect(m, fabric.o, head.i)
         m.d.comb += [
             head.shape.eq(self.shape),
-            head.settings.eq(loader.settings[family.name]),
             head.sections.eq(self.sections),
             head.claim.eq(fabric.claim),
             head.opens.eq(fabric.opens),
             head.records.eq(records.o),
         ]
-        if family.layout.has_output_layer:
-            connect(m, loader.output_weights, head.output_weights)
-            m.d.comb += head.class_records.valid.eq(loader.class_records.valid)
-            m.d.comb += head.class_records.payload.eq(loader.class_records.payload)
-            if shared_record_bits(self._config):
-                connect(m, head.output_memory, records.output_memory)
-                m.d.comb += records.has_output_layer.eq(~unused)
+        if family.layout.has_output_layer and shared_record_bits(self._config):
+            connect(m, head.output_memory, records.output_memory)
+            m.d.comb += records.has_output_layer.eq(~unused)
         return head
+
+    def _loading(
+        self,
+        m: Module,
+        loader: Loader,
+        front_end: FrontEnd,
+        records: Records,
+        heads: Mapping[Family, Head],
+    ) -> None:
+        connect(m, flipped(self.image), loader.i)
+        connect(m, loader.weights, front_end.weights)
+        connect(m, loader.records, records.loaded)
+        if self._config.coefficients:
+            connect(m, loader.section, flipped(self.section))
+        m.d.comb += [
+            loader.shape.eq(self.shape),
+            loader.free.eq(self.free),
+            self.progress.eq(loader.progress),
+        ]
+        for family, head in heads.items():
+            m.d.comb += head.settings.eq(loader.settings[family.name])
+            if family.layout.has_output_layer:
+                connect(m, loader.output_weights, head.output_weights)
+                m.d.comb += head.class_records.valid.eq(loader.class_records.valid)
+                m.d.comb += head.class_records.payload.eq(loader.class_records.payload)
+
+    def _tracer(
+        self, m: Module, fabric: Fabric, heads: Mapping[Family, Head], collector: Collector
+    ) -> Tracer:
+        """Add the tracer, and collect its words with the heads'."""
+        m.submodules.tracer = tracer = Tracer(self._config)
+        connect(m, fabric.o, tracer.slots)
+        self._select(m, {family: h.activations for family, h in heads.items()}, tracer.activations)
+        connect(m, tracer.o, collector.trace)
+        for n, head in enumerate(heads.values()):  # a saver takes the collector's last input
+            connect(m, head.o, collector.answers[n])
+        connect(m, collector.o, flipped(self.o))
+        m.d.comb += [
+            tracer.shape.eq(self.shape),
+            fabric.room.eq(Cat(tracer.room, *(head.room for head in heads.values())).all()),
+            tracer.claim.eq(fabric.claim),
+            tracer.enable.eq(self.sections.trace),
+            collector.traced.eq(self.sections.trace),
+        ]
+        return tracer
 
     def _learning(
         self, m: Module, heads: Mapping[Family, Head], front_end: FrontEnd, records: Records
@@ -213,6 +251,14 @@ class Datapath(wiring.Component):
         ]
         with m.If(self.excerpt.enable):
             m.d.comb += records.slot.eq(saver.slot)
+        if self._config.coefficients:
+            m.d.comb += [
+                self.section.step.eq(loader.section.step | saver.section.step),
+                self.section.reading.eq(saver.section.reading),
+                saver.section.at_last.eq(self.section.at_last),
+                saver.section.found.eq(self.section.found),
+                self.pause.eq(saver.pause),
+            ]
         return saver
 
     def _select(

@@ -13,6 +13,7 @@ from ni1000.hdl.bus.access import ACCESS, Access
 from ni1000.hdl.bus.arbiter import Arbiter
 from ni1000.hdl.bus.window import Window
 from ni1000.hdl.datapath import Datapath
+from ni1000.hdl.front_end.raw.payloads import Sizes
 from ni1000.hdl.product import CITY_BLOCK, Product
 from ni1000.hdl.protocol.classify import ClassifyHandler
 from ni1000.hdl.protocol.decoder import Decoder
@@ -22,6 +23,8 @@ from ni1000.hdl.protocol.packer import Packer
 from ni1000.hdl.protocol.payloads import BEAT
 from ni1000.hdl.protocol.registers import Registers
 from ni1000.hdl.protocol.save import SaveHandler
+from ni1000.hdl.raw_wiring import Shared, add_raw_path, add_sensor
+from ni1000.hdl.sensor.ports import sensor_members
 from ni1000.hdl.store.contents import EMPTY, Contents
 from ni1000.hdl.store.layer_table import LayerTable
 from ni1000.hdl.store.model_state import ModelState
@@ -34,7 +37,8 @@ class Engine(wiring.Component):
     """The decoder gives each request to its opcode's handler, which drives the datapath.
 
     It knows no bus: a shell such as ``AxiShell`` adapts one. The streams' outputs are registers.
-    ``window`` adds the register window, and ``contents`` is a built-in model.
+    ``window`` adds the register window, ``sensor`` the ports of ``spec.sensor``, and ``contents``
+    is a built-in model.
     """
 
     requests: stream.Interface  # the words of request packets; `last` ends each packet
@@ -47,25 +51,21 @@ class Engine(wiring.Component):
         config: Config,
         *,
         window: bool = False,
+        sensor: bool = False,
         contents: Contents = EMPTY,
         product: Product = CITY_BLOCK,
     ) -> None:
-        self._config, self._contents, self._product = config, contents, product
-        self.window = window
+        self._contents, self._product = contents, product
+        self.config, self.window, self.sensor = config, window, sensor
         packets = stream.Signature(BEAT)
         members = {"requests": In(packets), "answers": Out(packets), "access": In(ACCESS)}
+        members |= sensor_members(config) if sensor else {}
         super().__init__(members | ({"irq": Out(1)} if window else {}))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, is_built_in = self._config, self._contents is not EMPTY
-        features = Feature(Feature.WINDOW * self.window | Feature.BUILT_IN * is_built_in)
-        if config.learns:
-            features |= Feature.MODEL_LOADS
-        features |= (
-            Feature.LAYERS * bool(config.layers) | Feature.ONE_DISTANCE * config.one_distance
-        )
-        m.submodules.registers = registers = Registers(config, features)
+        config = self.config
+        m.submodules.registers = registers = Registers(config, self._features())
         m.submodules.model = model = ModelState(config, self._contents)
         m.submodules.packer = packer = Packer()
         # A soft reset does not clear this buffer, because AXI4-Stream forbids withdrawing a valid
@@ -73,7 +73,9 @@ class Engine(wiring.Component):
         m.submodules.answers = answers = SkidBuffer(BEAT)
         requests, datapath = SkidBuffer(BEAT), Datapath(config, self._contents, self._product)
         handlers = self._handlers(m, model, datapath, packer)
-        decoder, load = Decoder(list(handlers)), handlers[Opcode.LOAD]
+        raw = [Opcode.CLASSIFY_RAW] * self._serves_raw
+        opcodes = [[each, *(raw if each is Opcode.CLASSIFY else [])] for each in handlers]
+        decoder, load = Decoder(opcodes, self.sensor), handlers[Opcode.LOAD]
 
         soft_reset = ResetInserter(packer.resetting)
         m.submodules.requests = soft_reset(requests)
@@ -84,18 +86,32 @@ class Engine(wiring.Component):
         # Every request resets the datapath as it starts, except LOAD. A load can span several
         # requests, so it resets the datapath only once, when the new model's shape is accepted.
         starts = Cat(other.request.start for other in handlers.values() if other is not load)
-        restart = register(m, packer.will_reset | load.replace.valid | starts.any(), "restart")
+        restarts = Signal()
+        m.d.comb += restarts.eq(packer.will_reset | load.replace.valid | starts.any())
+        restart = register(m, restarts, "restart")
         m.submodules.datapath = ResetInserter(restart)(datapath)
 
         connect(m, flipped(self.requests), requests.i)
         connect(m, answers.o, flipped(self.answers))
         connect(m, flipped(self.access), registers.access)
-        connect(m, datapath.taught, model.taught)
+        model.describe(m, datapath)
         connect(m, datapath.o, packer.i)
         connect(m, decoder.outcome, packer.outcome)
         connect(m, packer.closed, registers.closed)
         if config.layers:
-            self._layers(m, model, datapath, load)
+            self._layers(m, datapath, load)
+        if config.coefficients:
+            path, coefficients, enabled = add_raw_path(m, config, self._contents, model)
+            connect(m, datapath.section, coefficients.section)
+            m.d.comb += [coefficients.rewind.eq(restart), path.pause.eq(datapath.pause)]
+            if self.sensor:
+                blocks = Shared(model, datapath, decoder, packer, restarts)
+                add_sensor(m, config, self, path, enabled, blocks)
+            else:
+                classify = handlers[Opcode.CLASSIFY]
+                connect(m, classify.feed, path.feed)
+                connect(m, path.o, classify.windows)
+                m.d.comb += classify.header.eq(coefficients.header)
         busy = requests.o.valid | decoder.busy | answers.o.valid
         if self.window:
             busy |= self._window(m, requests, answers, decoder, packer, registers)
@@ -103,11 +119,9 @@ class Engine(wiring.Component):
             connect(m, requests.o, decoder.i)
             connect(m, packer.o, answers.i)
 
-        m.d.comb += [block.shape.eq(model.shape) for block in (datapath, registers)]
-        m.d.comb += [block.free.eq(model.free) for block in (datapath, registers)]
         m.d.comb += [
-            datapath.layer.eq(model.layer),
-            model.stored.eq(datapath.stored),
+            registers.shape.eq(model.shape),
+            registers.free.eq(model.free),
             packer.opened.eq(decoder.opened),
             packer.soft_reset.eq(registers.soft_reset),
             registers.loaded.eq(model.loaded),
@@ -119,11 +133,29 @@ class Engine(wiring.Component):
         ]
         return m
 
+    @property
+    def _serves_raw(self) -> bool:
+        return bool(self.config.coefficients) and not self.sensor
+
+    def _features(self) -> Feature:
+        config = self.config
+        has = {
+            Feature.WINDOW: self.window,
+            Feature.BUILT_IN: self._contents is not EMPTY,
+            Feature.MODEL_LOADS: config.learns,
+            Feature.LAYERS: config.layers,
+            Feature.ONE_DISTANCE: config.one_distance,
+            Feature.FRONT_END: config.coefficients,
+            Feature.SENSOR: self.sensor,
+        }
+        return Feature(sum(feature for feature in has if has[feature]))
+
     def _handlers(
         self, m: Module, model: ModelState, datapath: Datapath, packer: Packer
     ) -> dict[Opcode, Any]:
         """A handler for each opcode that the core serves, wired to the model and the datapath."""
-        load, classify = LoadHandler(self._config), ClassifyHandler(self._config)
+        raw = Sizes.of(self.config, self._contents) if self._serves_raw else None
+        load, classify = LoadHandler(self.config), ClassifyHandler(self.config, raw)
         connect(m, load.replace, model.replace)
         connect(m, load.image, model.image)
         connect(m, load.image, datapath.image)
@@ -135,8 +167,8 @@ class Engine(wiring.Component):
         ]
         handlers: dict[Opcode, Any] = {Opcode.CLASSIFY: classify}
         senders: list[ClassifyHandler | LearnHandler] = [classify]
-        if self._config.learns:
-            learn, save = LearnHandler(self._config), SaveHandler(self._config)
+        if self.config.learns:
+            learn, save = LearnHandler(self.config), SaveHandler(self.config)
             m.d.comb += [
                 datapath.lesson.eq(learn.lesson),
                 datapath.excerpt.eq(save.excerpt),
@@ -152,18 +184,12 @@ class Engine(wiring.Component):
         join(m, [sender.samples for sender in senders], datapath.samples)
         return {Opcode.LOAD: load} | handlers
 
-    def _layers(self, m: Module, model: ModelState, datapath: Datapath, load: LoadHandler) -> None:
+    def _layers(self, m: Module, datapath: Datapath, load: LoadHandler) -> None:
         """Add the table of layers, which a load checks and writes, and the datapath follows."""
-        m.submodules.table = table = LayerTable(self._config, self._contents)
+        m.submodules.table = table = LayerTable(self.config, self._contents)
         connect(m, load.draft, table.draft)
         connect(m, datapath.table, table.loaded)
-        m.d.comb += [
-            table.replace.eq(load.replace.valid),
-            load.changing.eq(datapath.changing),
-            datapath.loaded.eq(model.loaded),
-            model.current.eq(datapath.current),
-            model.layer_stored.eq(datapath.layer_stored),
-        ]
+        m.d.comb += [table.replace.eq(load.replace.valid), load.changing.eq(datapath.changing)]
 
     def _window(
         self,

@@ -33,15 +33,15 @@ from ni1000.spec.family import Family
 
 @dataclass(frozen=True)
 class Blocks:
-    """The datapath's ports, and the blocks that every core has."""
+    """The datapath's ports, and its blocks. A fixed model has no loader, tracer or saver."""
 
     ports: Any
-    loader: Loader
+    loader: Loader | None
     front_end: FrontEnd
     weights: WeightStore
     records: Records
     fabric: Fabric
-    tracer: Tracer
+    tracer: Tracer | None
     heads: Mapping[Family, Head]
     saver: Saver | None
 
@@ -56,7 +56,8 @@ def add_layers(m: Module, config: Config, product: Product, blocks: Blocks) -> N
     _loop_back(m, blocks, cursor, runner, loop)
     _activate(m, blocks, cursor, loop, dense, has_output_layer)
     _feed_heads(m, blocks, cursor, runner, loop, dense)
-    _trace(m, blocks, cursor, dense)
+    if blocks.tracer:
+        _trace(m, blocks, blocks.tracer, cursor, dense)
     m.d.comb += runner.has_neurons.eq(~has_output_layer)
 
 
@@ -66,15 +67,18 @@ def _follow_cursor(m: Module, blocks: Blocks, cursor: Cursor, runner: Runner) ->
     connect(m, cursor.table, flipped(ports.table))
     for block in (blocks.weights, blocks.records, blocks.fabric):
         m.d.comb += block.layer.eq(cursor.layer)
-    m.d.sync += ports.layer_stored.eq(loader.ends_layer)
+    if loader:
+        m.d.sync += ports.layer_stored.eq(loader.ends_layer)
+        m.d.comb += [
+            loader.shape.last_input.eq(cursor.layer.last_input),
+            loader.shape.last_neuron.eq(cursor.layer.last_neuron),
+            loader.at_last.eq(cursor.at_last),
+        ]
     m.d.comb += [
         cursor.shape.eq(ports.shape),
         cursor.advance.eq(ports.layer_stored | runner.advance | (saver.ends_layer if saver else 0)),
         ports.current.eq(cursor.layer),
         ports.changing.eq(~cursor.ready),
-        loader.shape.last_input.eq(cursor.layer.last_input),
-        loader.shape.last_neuron.eq(cursor.layer.last_neuron),
-        loader.at_last.eq(cursor.at_last),
         # In a load, the vectors are a layer's weights.
         blocks.front_end.shape.last_value.eq(
             register(m, Mux(ports.loaded, ports.shape.last_value, cursor.layer.last_input), "last")
@@ -142,7 +146,7 @@ def _feed_heads(
     """A head's neurons run last. An output layer takes the last layer's output instead."""
     fabric, layered = blocks.fabric, blocks.ports.shape.layered
     with m.If(~cursor.at_head):
-        m.d.comb += fabric.room.eq(blocks.tracer.room)
+        m.d.comb += fabric.room.eq(blocks.tracer.room if blocks.tracer else 1)
     for family, head in blocks.heads.items():
         m.d.comb += head.i.valid.eq(fabric.o.valid & cursor.at_head)
         m.d.comb += head.claim.eq(fabric.claim & cursor.at_head)
@@ -157,9 +161,9 @@ def _feed_heads(
                 ]
 
 
-def _trace(m: Module, blocks: Blocks, cursor: Cursor, dense: DenseLayer) -> None:
+def _trace(m: Module, blocks: Blocks, tracer: Tracer, cursor: Cursor, dense: DenseLayer) -> None:
     """A sample's trace has every layer, and then the head if that has any neurons."""
-    tracer, slot, empty = blocks.tracer, blocks.fabric.o.payload, blocks.ports.shape.empty
+    slot, empty = blocks.fabric.o.payload, blocks.ports.shape.empty
     ends = cursor.at_head | (cursor.at_last & empty & slot.position.last)
     traced = layouts.signal(slot.shape(), "traced")
     m.d.comb += [traced.eq(slot), traced.last.eq(slot.last & ends)]

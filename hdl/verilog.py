@@ -16,10 +16,12 @@ from amaranth.lib import wiring
 
 from ni1000.hdl.bus.vivado import port_attributes
 from ni1000.hdl.core import ActiveLowReset, Core
-from ni1000.hdl.store.contents import HasImage
+from ni1000.hdl.hostless import HostlessCore
+from ni1000.hdl.store.contents import check_arguments
 from ni1000.spec.arguments import as_flag, refusal
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError, ToolError
+from ni1000.spec.image import HasImage
 
 TOP = "ni1000"
 
@@ -43,17 +45,27 @@ def to_verilog(
     window: bool = False,
     model: HasImage | None = None,
     active_low_reset: bool = False,
+    sensor: bool = False,
+    no_host: bool = False,
 ) -> str:
     """Verilog-2005 for a ``Core``. Every module's name is ``name``, or begins with it and a dot.
 
-    With ``active_low_reset``, the port ``rst_n`` takes the place of ``rst``.
+    With ``active_low_reset``, the port ``rst_n`` takes the place of ``rst``. With ``no_host``, it
+    is a ``HostlessCore``.
     """
     check_name(name)
     is_low = as_flag("active_low_reset", active_low_reset)
-    core = Core(config, window=window, model=model)
+    core: Core | HostlessCore
+    if as_flag("no_host", no_host):
+        check_arguments(config, model)
+        if as_flag("window", window):
+            raise InputError("a core with no host has no registers, so it cannot have the window")
+        core = HostlessCore(model, config)
+    else:
+        core = Core(config, window=window, model=model, sensor=sensor)
     text = _describe_ports(convert(ActiveLowReset(core) if is_low else core, name), name)
-    settings = asdict(config) | {"window": bool(window), "built_in_model": model is not None}
-    settings["active_low_reset"] = is_low
+    settings = asdict(core.config) | {"window": bool(window), "built_in_model": model is not None}
+    settings |= {"active_low_reset": is_low, "sensor": bool(sensor), "no_host": bool(no_host)}
     lines = "".join(f"//   {key} = {json.dumps(value)}\n" for key, value in settings.items())
     return f"// The ni1000 classifier core, generated with:\n{lines}\n{text}"
 
@@ -133,9 +145,11 @@ def _describe_ports(text: str, top: str) -> str:
     """Put Vivado's attributes before the declaration of each of the top module's ports."""
     start = text.index(f"\nmodule {top}(")
     end = text.index("\nendmodule", start)
-    attributes = port_attributes([found["name"] for found in PORT.finditer(text, start, end)])
+    names = [found["name"] for found in PORT.finditer(text, start, end)]
+    attributes = {name: f"  {text}\n" for name, text in port_attributes(names).items()}
     described = PORT.sub(
-        lambda found: f"  {attributes[found['name']]}\n{found[0]}", text[start:end]
+        lambda found: attributes.get(found["name"], "") + found[0],
+        text[start:end],
     )
     return text[:start] + described + text[end:]
 

@@ -9,17 +9,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ni1000.spec.formats import Floats, Integers
+from ni1000.spec.front_end import COEFFICIENT, LEVEL, STATE
 from ni1000.spec.words import check_field, check_range
 
 MAX_BANDS = 64
 MAX_FRAME = 1 << 16
-COEFFICIENT_FRACTION = 16  # a coefficient has 18 bits, as an ECP5's multiplier takes
-# A filter's output has a bit of headroom above a raw value, as a square wave comes out larger than
-# it went in, and enough fraction bits that rounding cannot keep a narrow band ringing.
-STATE_BITS, STATE_FRACTION = 28, 11
-STATE_MAX = (1 << STATE_BITS - 1) - 1
-LEVEL_FRACTION = 4
-LIMITS = {"width": (0, (1 << 15) - 1), "tuning": (-(1 << 17), (1 << 17) - 1)}
+COEFFICIENT_FRACTION = COEFFICIENT.fraction
+STATE_FRACTION, STATE_MAX = STATE.fraction, STATE.max
+LEVEL_FRACTION = LEVEL.fraction
+LIMITS = {"width": (0, (1 << 15) - 1), "tuning": (COEFFICIENT.min, COEFFICIENT.max)}
 FILTERS_AT_ONCE = 4096  # more would not stay in the processor's cache
 BLOCK_VALUES = 1 << 18
 

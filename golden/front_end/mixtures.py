@@ -9,12 +9,11 @@ import numpy as np
 
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats, Integers, largest_value
+from ni1000.spec.front_end import FINE_FRACTION, FINE_REACH, TERMS
 from ni1000.spec.words import check_field
 
-TERMS = 4
 MAX_INPUTS = 128  # of a model with mixtures: the C driver keeps its columns on the stack
-FRACTION = 8  # the fraction bits that a scaled column keeps when it is mixed
-REACH = 8  # a column is clipped to this many times the largest input before it is mixed
+FRACTION, REACH = FINE_FRACTION, FINE_REACH
 MAX_SHIFT = 15
 MAX_BIAS = 1 << 24
 

@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 
 from ni1000.golden.front_end.mixtures import FRACTION, REACH
 from ni1000.spec.formats import Floats, Integers, largest_value
+from ni1000.spec.front_end import LINEAR, LOG, MAX_KNEE, RAW
 from ni1000.spec.words import check_field
 
-RAW_BITS = 16
-RAW_MIN, RAW_MAX = -(1 << RAW_BITS - 1), (1 << RAW_BITS - 1) - 1
-LOG_FRACTION = 10
-LINEAR = -1  # in place of a knee
+RAW_MIN, RAW_MAX = RAW.min, RAW.max
+LOG_FRACTION = LOG.fraction
 # With these, a product is of 16 by 16 bits, and its sum with the bias fits 32.
 LIMITS = {
     "centre": (RAW_MIN, RAW_MAX),
-    "knee": (LINEAR, 19),
+    "knee": (LINEAR, MAX_KNEE),
     "gain": (0, RAW_MAX),
     "bias": (-(1 << 30), 1 << 30),
     "shift": (0, 31),

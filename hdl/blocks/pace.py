@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 class Pace(wiring.Component):
     """Keeps events at least ``period`` cycles apart."""
 
-    take: Signal  # pulses for each event; assert it only while `available`
+    take: Signal  # pulses for each event; one that comes early starts the wait again
     available: Signal  # high after a reset, and again `period` cycles after each `take`
 
     def __init__(self, period: int) -> None:

@@ -16,9 +16,10 @@ RESETS = {"rst": "ACTIVE_HIGH", "rst_n": "ACTIVE_LOW"}
 
 
 def port_attributes(ports: Collection[str]) -> dict[str, str]:
-    """For each of a core's ports, the Verilog attribute that goes before its declaration."""
+    """The Verilog attribute that goes before each port's declaration. A sensor's have none."""
     (reset,) = (name for name in RESETS if name in ports)
-    clocked = f"ASSOCIATED_BUSIF {':'.join(BUSES)}, ASSOCIATED_RESET {reset}"
+    buses = ":".join(bus for bus in BUSES if any(port.startswith(bus) for port in ports))
+    clocked = f"ASSOCIATED_BUSIF {buses}, " * bool(buses) + f"ASSOCIATED_RESET {reset}"
     found = {
         "clk": _attribute("signal:clock", "clk", "CLK", clocked),
         reset: _attribute("signal:reset", reset, "RST", f"POLARITY {RESETS[reset]}"),
@@ -30,7 +31,7 @@ def port_attributes(ports: Collection[str]) -> dict[str, str]:
             signal = port.removeprefix(f"{bus}_").upper()
             # Any one port carries the parameters for its whole bus.
             found[port] = _attribute(kind, bus, signal, parameters if port == members[0] else None)
-    return {port: found[port] for port in ports}
+    return {port: found[port] for port in ports if port in found}
 
 
 def _attribute(kind: str, interface: str, signal: str, parameters: str | None) -> str:

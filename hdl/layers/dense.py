@@ -13,7 +13,7 @@ from ni1000.hdl.blocks.pipeline import delay, masked, register, valid_chain
 from ni1000.hdl.fabric.payloads import slot_layout
 from ni1000.hdl.layers.gain import ApplyGain
 from ni1000.hdl.layers.payloads import activations_layout, outputs_layout
-from ni1000.hdl.layers.sigmoid import Sigmoid, rectifier, sigmoid_rom
+from ni1000.hdl.layers.sigmoid import rectifier, sigmoid_for
 from ni1000.hdl.layers.squarer import Squarer
 from ni1000.hdl.store.payloads import records_layout, shape_layout
 from ni1000.spec.config import Config
@@ -51,7 +51,8 @@ class DenseLayer(wiring.Component):
 
     @staticmethod
     def latency_for(config: Config) -> int:
-        return Squarer.latency + config.one_distance + ApplyGain.latency + Sigmoid.latency
+        sigmoid = sigmoid_for(config).latency
+        return Squarer.latency + config.one_distance + ApplyGain.latency + sigmoid
 
     @staticmethod
     def multipliers(config: Config) -> int:
@@ -71,12 +72,7 @@ class DenseLayer(wiring.Component):
         for n in range(config.hidden_per_cycle):
             m.submodules[f"squarer_{n}"] = squarer = self._squarer(config)
             m.submodules[f"apply_gain_{n}"] = gain = ApplyGain(squarer.o.shape())
-            m.submodules[f"sigmoid_{n}"] = sigmoid = Sigmoid(gain.o.shape(), config.save_rams)
-            if config.save_rams:  # a block RAM has two ports
-                if n % 2 == 0:
-                    m.submodules[f"rom_{n}"] = rom = sigmoid_rom()
-                read = rom.read_port()
-                m.d.comb += [read.addr.eq(sigmoid.rom.addr), sigmoid.rom.data.eq(read.data)]
+            m.submodules[f"sigmoid_{n}"] = sigmoid = sigmoid_for(config)(gain.o.shape())
             squares: Value = squarer.o
             hidden: Value = sigmoid.o
             if config.one_distance:

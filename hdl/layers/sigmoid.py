@@ -1,7 +1,5 @@
 """The activations: the sigmoid, by look-up, and the rectifier."""
 
-from typing import Any
-
 from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
@@ -10,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 from ni1000.hdl.blocks.layouts import number
 from ni1000.hdl.blocks.narrow import saturate
 from ni1000.hdl.blocks.pipeline import delay, register
+from ni1000.spec.config import Config
 from ni1000.spec.formats import (
     RECTIFIER_FLOOR,
     RECTIFIER_SHIFT,
@@ -17,8 +16,6 @@ from ni1000.spec.formats import (
     SIGMOID_OUTPUT,
     sigmoid_table,
 )
-
-ROM_PORT = wiring.Signature({"addr": Out(SIGMOID_INPUT.bits), "data": In(number(SIGMOID_OUTPUT))})
 
 
 def rectifier(m: Module, z: Value, name: str) -> Value:
@@ -28,33 +25,22 @@ def rectifier(m: Module, z: Value, name: str) -> Value:
     return Mux(line.matches(*range(RECTIFIER_FLOOR)), RECTIFIER_FLOOR, line)
 
 
-def sigmoid_rom() -> Memory:
-    entries = sigmoid_table().tolist()
-    return Memory(shape=number(SIGMOID_OUTPUT), depth=len(entries), init=entries)
-
-
 class Sigmoid(wiring.Component):
     """Saturates its input to ``SIGMOID_INPUT``, and looks up the sigmoid in a ROM."""
 
     i: Signal  # signed, with the fraction bits of `SIGMOID_INPUT`; it takes one in every cycle
     o: Signal  # the sigmoid in 256ths, `latency` cycles later
-    rom: Any  # only if the ROM is `outside`: a read port of a `sigmoid_rom`
 
     latency = 3
 
-    def __init__(self, source: Shape, outside: bool = False) -> None:
-        self._outside, value = outside, number(SIGMOID_OUTPUT)
-        super().__init__(
-            {"i": In(source), "o": Out(value)} | ({"rom": Out(ROM_PORT)} if outside else {})
-        )
+    def __init__(self, source: Shape) -> None:
+        super().__init__({"i": In(source), "o": Out(number(SIGMOID_OUTPUT))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        if self._outside:
-            read = self.rom
-        else:
-            m.submodules.rom = rom = sigmoid_rom()
-            read = rom.read_port()
+        entries = sigmoid_table().tolist()
+        m.submodules.rom = rom = Memory(shape=self.o.shape(), depth=len(entries), init=entries)
+        read = rom.read_port()
         z = register(m, saturate(self.i, SIGMOID_INPUT.bits), "z", number(SIGMOID_INPUT))
         m.d.comb += [
             read.addr.eq(Cat(z[:-1], ~z[-1])),  # the table starts at the most negative input
@@ -86,6 +72,10 @@ class LogicSigmoid(wiring.Component):
         value = Mux(delay(m, z[-1], 2, "negative"), tail, mirrored)
         m.d.comb += self.o.eq(register(m, value, "output", self.o.shape()))
         return m
+
+
+def sigmoid_for(config: Config) -> type[Sigmoid] | type[LogicSigmoid]:
+    return LogicSigmoid if config.save_rams else Sigmoid
 
 
 def _select(index: Value, bits: list[int]) -> Value:

@@ -1,18 +1,23 @@
-"""The handler of ``CLASSIFY``."""
+"""The handler of ``CLASSIFY`` and ``CLASSIFY_RAW``."""
 
-from amaranth import Module, Signal
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks.credit import up_or_down
+from ni1000.hdl.blocks.pipeline import register, valid_chain
 from ni1000.hdl.front_end.payloads import INTAKE
-from ni1000.hdl.protocol.payloads import SECTIONS
+from ni1000.hdl.front_end.raw.path import FEED
+from ni1000.hdl.front_end.raw.payloads import Sizes
+from ni1000.hdl.protocol.payloads import BEAT, SECTIONS
 from ni1000.hdl.protocol.request import REQUEST, Request, has_option, unknown_options, wrong_width
 from ni1000.hdl.store.payloads import runs, shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.kinds import Kind
-from ni1000.spec.packets import Section, Status
+from ni1000.spec.packets import Opcode, RawOption, Section, Status
 from ni1000.spec.words import WORD_BITS
 
 # The input pauses while 2**IN_FLIGHT_BITS vectors await their answers. A pipeline that is not
@@ -39,9 +44,17 @@ class ClassifyHandler(wiring.Component):
     samples: stream.Interface  # the body's words, for the front end
     intake: View  # the front end's state
     answered: Signal  # pulses after each vector's last answer word has passed the packer
+    # Only if it serves CLASSIFY_RAW too:
+    header: View  # the front end's, to check the request's width against
+    feed: Any  # the body's raw values, for the raw path
+    windows: stream.Interface  # the vectors that come of them
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, raw: Sizes | None = None) -> None:
+        self._config, self._raw = config, raw
+        more = {}
+        if raw:
+            more = {"header": In(raw.header), "feed": Out(FEED)}
+            more |= {"windows": In(stream.Signature(BEAT))}
         super().__init__(
             {
                 "request": In(REQUEST),
@@ -51,6 +64,7 @@ class ClassifyHandler(wiring.Component):
                 "samples": Out(stream.Signature(WORD_BITS)),
                 "intake": In(INTAKE),
                 "answered": In(1),
+                **more,
             }
         )
 
@@ -60,10 +74,20 @@ class ClassifyHandler(wiring.Component):
         is_wrong_width = wrong_width(m, command, self.shape)
         has_scores = runs(self._config, self.shape, _has_scores)
 
-        with m.If(unknown_options(command, Section)):
+        is_unknown, is_raw = unknown_options(command, Section), Signal()
+        if self._raw:
+            m.d.sync += is_raw.eq(command.opcode == Opcode.CLASSIFY_RAW)
+            wrong_channels = register(m, command.width != self.header.last_channel + 1, "channels")
+            is_wrong_width = Mux(is_raw, wrong_channels, is_wrong_width)
+            is_unknown = (command.options & ~sum(Section) & ~RawOption.CONTINUE.value).any()
+            is_unknown |= has_option(command, RawOption.CONTINUE) & ~is_raw
+
+        with m.If(is_unknown):
             m.d.comb += request.refusal.eq(Status.BAD_HEADER)
         with m.Elif(~self.loaded):
             m.d.comb += request.refusal.eq(Status.NO_MODEL)
+        with m.Elif(is_raw & ~self.shape.front_end if self._raw else 0):
+            m.d.comb += request.refusal.eq(Status.WRONG_KIND)
         with m.Elif(is_wrong_width):
             m.d.comb += request.refusal.eq(Status.WRONG_WIDTH)
         with m.Elif(has_option(command, Section.SCORES) & ~has_scores):
@@ -95,4 +119,38 @@ class ClassifyHandler(wiring.Component):
             m.d.comb += request.status.eq(Status.ILLEGAL_VALUE)
         with m.Elif(intake.partial):
             m.d.comb += request.status.eq(Status.BAD_LENGTH)
+        if self._raw:
+            self._take_raw(m, is_raw, in_flight[-1])
         return m
+
+    def _take_raw(self, m: Module, is_raw: Value, is_full: Value) -> None:
+        """Send the body through the raw path, a value at a time, and its windows on.
+
+        A reset ends the recording. So does a faulty body, as it may have stopped in mid-reading.
+        """
+        request, body, feed, windows = self.request, self.request.body, self.feed, self.windows
+        second, partial, fed = Signal(), Signal(), valid_chain(m, feed.valid, 1, "fed")
+        begins = request.start & ~has_option(request.command, RawOption.CONTINUE)
+        fails = request.finish & request.done & (partial | request.broken)
+        restart = Signal(init=1)
+        m.d.sync += restart.eq(is_raw & (begins | fails))
+        m.d.comb += feed.restart.eq(restart)
+        with m.If(restart):
+            m.d.sync += [second.eq(0), partial.eq(0)]
+        with m.If(feed.valid):
+            m.d.sync += [second.eq(~second & ~feed.ends_reading), partial.eq(~feed.ends_reading)]
+
+        has_room = feed.room & ~feed.restart
+        m.d.comb += feed.data.eq(body.payload.word_select(second, len(feed.data)))
+        with m.If(is_raw):
+            m.d.comb += [
+                feed.valid.eq(body.valid & has_room),
+                body.ready.eq(has_room & (second | feed.ends_reading)),
+                self.samples.payload.eq(windows.payload.data),
+                self.samples.valid.eq(windows.valid & ~is_full),
+                windows.ready.eq(self.samples.ready & ~is_full),
+            ]
+            with m.If(fed | feed.busy):
+                m.d.sync += request.done.eq(0)
+            with m.If(partial):
+                m.d.comb += request.status.eq(Status.BAD_LENGTH)

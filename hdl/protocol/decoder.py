@@ -22,7 +22,8 @@ class Decoder(wiring.Component):
     """
 
     i: stream.Interface  # the words of request packets; `last` is TLAST
-    handlers: Sequence[Request]  # `handlers[n]` serves `opcodes[n]`
+    handlers: Sequence[Request]  # `handlers[n]` serves each of `opcodes[n]`
+    hold: Signal  # only if it is `shared`: no request may begin
     opened: Signal  # pulses as a request's first word is accepted
     # each request's status, once its handler is done or its header is refused
     outcome: stream.Interface
@@ -31,8 +32,8 @@ class Decoder(wiring.Component):
     # From a request's first word to its body's: the six states from "command" to "restart".
     latency = 6
 
-    def __init__(self, opcodes: Sequence[Opcode]) -> None:
-        self._opcodes = opcodes
+    def __init__(self, opcodes: Sequence[Sequence[Opcode]], shared: bool = False) -> None:
+        self._opcodes, self._shared = opcodes, shared
         super().__init__(
             {
                 "i": In(stream.Signature(BEAT)),
@@ -40,6 +41,7 @@ class Decoder(wiring.Component):
                 "opened": Out(1),
                 "outcome": Out(stream.Signature(STATUS)),
                 "busy": Out(1),
+                **({"hold": In(1)} if shared else {}),
             }
         )
 
@@ -55,8 +57,9 @@ class Decoder(wiring.Component):
 
         with m.FSM() as fsm:
             with m.State("command"):
-                m.d.comb += [self.i.ready.eq(1), self.opened.eq(self.i.valid)]
-                with m.If(self.i.valid):
+                may_begin = ~self.hold if self._shared else 1
+                m.d.comb += [self.i.ready.eq(may_begin), self.opened.eq(self.i.valid & may_begin)]
+                with m.If(self.opened):
                     m.d.sync += [request.command.eq(beat.data), status.eq(Status.EARLY_TLAST)]
                     m.next = "length"
                     with m.If(beat.last):
@@ -119,16 +122,16 @@ class Decoder(wiring.Component):
         """A ``Request`` that is connected to the handler of the current opcode."""
         request = Request(REQUEST, path=("request",))
         m.d.comb += request.refusal.eq(Status.UNKNOWN_OPCODE)
-        for opcode, handler in zip(self._opcodes, self.handlers, strict=True):
+        for opcodes, handler in zip(self._opcodes, self.handlers, strict=True):
             m.d.comb += [
                 handler.command.eq(request.command),
                 handler.body.payload.eq(request.body.payload),
                 handler.broken.eq(request.broken),
             ]
-            matches = request.command.opcode == opcode
+            matches = request.command.opcode.matches(*opcodes)
             with m.If(matches):
                 m.d.comb += request.refusal.eq(handler.refusal)
-            with m.If(register(m, matches, f"is_{opcode.name.lower()}")):
+            with m.If(register(m, matches, f"is_{opcodes[0].name.lower()}")):
                 m.d.comb += [
                     handler.start.eq(request.start),
                     handler.body.valid.eq(request.body.valid),

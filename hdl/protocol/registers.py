@@ -13,6 +13,7 @@ from ni1000.hdl.store.payloads import place_layout, shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.packets import PROTOCOL_VERSION, Status
 from ni1000.spec.registers import (
+    FRONT_END_GEOMETRY,
     GEOMETRY,
     IDENTITY,
     LAYER_GEOMETRY,
@@ -90,6 +91,11 @@ class Registers(wiring.Component):
         }
         if Feature.LAYERS in self._features:
             contents |= {at: getattr(self._config, name) for name, at in LAYER_GEOMETRY.items()}
+        if Feature.FRONT_END in self._features:
+            sizes = FRONT_END_GEOMETRY.items()
+            contents |= {at: getattr(self._config, name) for name, at in sizes}
+            has_one = self.loaded & self.shape.front_end
+            contents[Register.STATUS] |= Mux(has_one, State.FRONT_END.value, 0)
         if Feature.MODEL_LOADS in self._features:
             # If `rst` cleared it, a host could find its own count again after another's load.
             loads = Signal(LOAD_COUNT.bits, reset_less=True)

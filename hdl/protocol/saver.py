@@ -2,18 +2,21 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
+from ni1000.hdl.blocks.pace import Pace
 from ni1000.hdl.blocks.skid_buffer import SkidBuffer
+from ni1000.hdl.front_end.raw.path import RawPath
 from ni1000.hdl.protocol.payloads import BEAT, EXCERPT
 from ni1000.hdl.protocol.walk import Walk
 from ni1000.hdl.store.descriptor import descriptor_layout, table_port
 from ni1000.hdl.store.payloads import (
+    SECTION,
     place_layout,
     records_layout,
     settings_layout,
@@ -46,6 +49,9 @@ class Saver(wiring.Component):
     records: View  # those records, within `SETTLING` cycles
     done: Signal  # every word has left; it stays set until a reset
     o: stream.Interface  # the excerpt's words; `last` is never set
+    # Only with a front end:
+    section: Any  # its memory
+    pause: Signal  # asks the raw path to leave that memory alone
     # Only with layers:
     descriptor: View  # of the layer that `weights` come from, or of the head
     ready: Signal  # that is valid
@@ -68,6 +74,7 @@ class Saver(wiring.Component):
                 "done": Out(1),
                 "o": Out(stream.Signature(BEAT)),
                 **(layers if config.layers else {}),
+                **({"section": Out(SECTION), "pause": Out(1)} if config.coefficients else {}),
             }
         )
 
@@ -83,6 +90,8 @@ class Saver(wiring.Component):
         walk = Walk(m, self._config, self, passed, crc.crc)
         fields, in_weights, ended, weights = walk.fields, walk.in_bytes, walk.ended, walk.bytes
         runs = self.excerpt.enable & self.ready if self._config.layers else self.excerpt.enable
+        if self._config.coefficients:
+            runs &= ~walk.in_section | self._borrow(m, walk.in_section & step[:SETTLING].any())
         # Both start at their count less one, so that the sign bit shows when each has run out.
         skip, send = (Signal(range(-1, packets.COUNT.max + 1), name=n) for n in ("skip", "send"))
 
@@ -111,3 +120,11 @@ class Saver(wiring.Component):
         m.d.sync += crc.valid.eq(moves & step[SETTLING:-1].any())
         m.d.comb += [crc.data.eq(word[-8:]), out.payload.data.eq(word)]
         return m
+
+    def _borrow(self, m: Module, wanted: Value) -> Value:
+        """Take the front end's memory for one word, so that a sensor is held up only briefly."""
+        m.submodules.pace = pace = Pace(RawPath.PAUSE)
+        m.d.sync += self.pause.eq(wanted & self.excerpt.enable & ~self.done)
+        m.d.comb += pace.take.eq(~self.pause)
+        m.d.sync += self.section.reading.eq(self.pause & pace.available)
+        return self.section.reading & self.pause

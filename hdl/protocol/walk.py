@@ -33,6 +33,7 @@ class Walk:
     in_bytes: Signal  # that word is to come from `bytes` instead
     bytes: stream.Interface  # weights, or the table of layers
     ended: Value  # the image has ended
+    in_section: Value  # only with a front end: the word is one of that
 
     def __init__(self, m: Module, config: Config, ports: Any, passed: Value, crc: Value) -> None:
         self._m, self._config, self._ports, self._passed = m, config, ports, passed
@@ -55,11 +56,14 @@ class Walk:
             with m.State("sizes"):
                 self._send(packets.SHAPE_SECOND, sizes, f"{self._families[0].name} {Per.ONCE} 0")
                 self._to_other_family(passed)
+                self._to_front_end(passed)
                 if config.layers:
                     with m.If(passed & ports.shape.layered):
                         m.next = "table"
             if config.layers:
                 self._add_layers()
+            if config.coefficients:
+                self._add_front_end()
             for family in self._families:
                 self._add_part(family, Per.ONCE, ports.settings[family.name], ports.shape.empty)
                 self._add_weights(family.name, f"{family.name} {Per.NEURON} 0")
@@ -73,6 +77,8 @@ class Walk:
             with m.State("end"):
                 m.next = "end"
         self.ended = fsm.ongoing("end")
+        if config.coefficients:
+            self.in_section = fsm.ongoing("front end")
         if config.layers:
             self._read_table(fsm.ongoing("table"))
 
@@ -87,6 +93,23 @@ class Walk:
         for family in self._families[1:]:
             with self._m.If(now & runs_family(self._config, self._ports.shape, family)):
                 self._m.next = f"{family.name} {Per.ONCE} 0"
+
+    def _to_front_end(self, now: Value) -> None:
+        """Replace a move past the shape and the table, if the image has a front end."""
+        if self._config.coefficients:
+            with self._m.If(now & self._ports.shape.front_end):
+                self._m.next = "front end"
+
+    def _add_front_end(self) -> None:
+        m, section = self._m, self._ports.section
+        with m.State("front end"):
+            m.d.comb += [self.fields.eq(section.found), section.step.eq(self._passed)]
+            with m.If(self._passed & section.at_last):
+                m.next = f"{self._families[0].name} {Per.ONCE} 0"
+                self._to_other_family(self._passed)
+                if self._config.layers:
+                    with m.If(self._ports.shape.layered):
+                        m.next = "layer weights"
 
     def _add_part(self, family: Family, per: Per, values: Any, no_more_neurons: Value) -> None:
         m, words = self._m, family.layout.part(per).words
@@ -121,6 +144,7 @@ class Walk:
             m.next = "table"
             with m.If(self._table.ended):
                 m.next = "layer weights"
+                self._to_front_end(self._table.ended)
         self._add_weights("layer", "layer record")
         with m.State("layer record"):
             m.d.comb += self.fields.eq(self._record)
@@ -155,7 +179,8 @@ class Walk:
             [kind for kind in self._config.kinds if kind.family.learns],
         )
         numbers = [masked(Const(kind.value), shape.kind[kind]) for kind in kinds]
-        for name, flag in (("layered", Structure.LAYERS), ("one_distance", Structure.ONE_DISTANCE)):
+        flags = {"layered": Structure.LAYERS, "one_distance": Structure.ONE_DISTANCE}
+        for name, flag in (flags | {"front_end": Structure.FRONT_END}).items():
             if name in shape.shape().members:
                 numbers.append(masked(Const(flag.value), shape[name]))
         return {

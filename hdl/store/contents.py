@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -13,18 +13,12 @@ from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.footprint import Footprint
 from ni1000.spec.formats import Integers
-from ni1000.spec.image import Image, crc_of
+from ni1000.spec.front_end import FrontEndImage
+from ni1000.spec.image import HasImage, Image, crc_of
 from ni1000.spec.image_layout import OUTPUT_WEIGHTS
 from ni1000.spec.presets import explain_misfit
 from ni1000.spec.shape import Per
 from ni1000.spec.words import ceil_div
-
-
-class HasImage(Protocol):
-    """The part of a ``Model`` that the hardware needs."""
-
-    @property
-    def image(self) -> Image: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,15 +33,24 @@ class Contents:
     output_weights: Sequence[int] = ()
     class_records: Sequence[int] = ()
     table: Sequence[int] = ()  # of layers
+    front_end: FrontEndImage | None = None
+    fixed: bool = False  # nothing can load another model, or read this one back
 
 
 EMPTY = Contents()
 
 
-def built_in(config: Config, model: HasImage | None) -> Contents:
+def check_arguments(config: object, model: object) -> None:
+    if not isinstance(config, Config):
+        raise InputError(f"config is {config!r}, but must be a Config, such as PRESETS['small']")
+    if model is not None and not hasattr(model, "image_for"):
+        raise InputError(f"model is {model!r}, but must be a Model, such as load_model gives")
+
+
+def built_in(config: Config, model: HasImage | None, fixed: bool = False) -> Contents:
     if model is None:
         return EMPTY
-    image = model.image
+    image = model.image_for(config)
     if reason := explain_misfit(config, image.shape):
         raise InputError(reason)
     family, layers = image.shape.kind.family, image.shape.layers
@@ -67,6 +70,8 @@ def built_in(config: Config, model: HasImage | None) -> Contents:
         norms=norms,
         records=records,
         table=planned_table(config, layers) if layers else (),
+        front_end=image.front_end,
+        fixed=fixed,
         **(_output_layer(config, image) if family.layout.has_output_layer else {}),
     )
 
@@ -76,6 +81,8 @@ def _state(config: Config, image: Image) -> dict[str, Any]:
     footprint = Footprint(config, shape)
     free_row = footprint.first_row + shape.neurons // config.units * shape.layer.chunks(config)
     more = {"one_distance": int(shape.distances == 1)} if config.one_distance else {}
+    if config.coefficients:
+        more["front_end"] = int(shape.front_end is not None)
     if config.layers:
         more |= {"layered": int(bool(shape.layers)), "last_value": shape.width - 1}
         more["last_channel"] = (shape.layers[-1] if shape.layers else shape.layer).neurons - 1

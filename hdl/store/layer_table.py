@@ -16,7 +16,7 @@ class LayerTable(wiring.Component):
     """Holds two tables: the loaded model's, and a draft of the next one's.
 
     So a table that turns out not to fit leaves the loaded model as it was. Every read takes
-    ``latency`` cycles. No reset changes which table is which.
+    ``latency`` cycles. No reset changes which table is which. A fixed model needs no draft.
     """
 
     loaded: Any  # reads the loaded model's table, unless the draft is being read
@@ -38,7 +38,7 @@ class LayerTable(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, draft = self._config, self.draft
-        cells = 2 * descriptor.table_cells(config)
+        cells = (1 if self._contents.fixed else 2) * descriptor.table_cells(config)
         m.submodules.memory = memory = ram(
             descriptor.cell_bits(config), cells, self._contents.table
         )

@@ -1,5 +1,7 @@
 """Routing the words of an image to their memories, by its family's declared layout."""
 
+from typing import Any
+
 from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
@@ -11,6 +13,7 @@ from ni1000.hdl.store.loader_states import States, state_of
 from ni1000.hdl.store.payloads import (
     IMAGE_BYTE,
     LOAD_PROGRESS,
+    SECTION,
     fields_layout,
     output_weights_layout,
     place_layout,
@@ -42,6 +45,7 @@ class Loader(wiring.Component):
     records: stream.Interface  # each neuron's record, after its vector
     output_weights: stream.Interface  # each class's weights, a slot at a time
     class_records: stream.Interface  # each class's record, after its weights
+    section: Any  # only with a front end: its memory
     # Only with layers:
     at_last: Signal  # the layer that is being loaded is the last
     ends_layer: Signal  # pulses with a layer's last record; end no word until `shape` has changed
@@ -64,6 +68,7 @@ class Loader(wiring.Component):
                 ),
                 "class_records": Out(layouts.flow(max(class_bits, 1))),
                 **({"at_last": In(1), "ends_layer": Out(1)} if config.layers else {}),
+                **({"section": Out(SECTION)} if config.coefficients else {}),
             }
         )
 
@@ -72,9 +77,11 @@ class Loader(wiring.Component):
         config, families = self._config, self._config.families
         states = States(m, self, config, self._contents, self._has_output_layer)
         with m.FSM():
+            if config.coefficients:
+                states.add_front_end("start" if config.layers else "family")
             if config.layers:
                 states.add_layers()
-            if len(families) > 1 or config.layers:
+            if len(families) > 1 or config.layers or config.coefficients:
                 with m.State("family"):
                     for family in families:
                         with m.If(runs_family(config, self.shape, family)):

@@ -97,8 +97,20 @@ class States:
         found = layouts.word(word)(self._ports.i.payload.word)
         return [fields[name].eq(found[name]) for name in word.fields]
 
+    def add_front_end(self, then: str) -> None:
+        m, ports, section = self._m, self._ports, self._ports.section
+        with m.State("any front end"):
+            m.next = then
+            with m.If(ports.shape.front_end):
+                m.next = "front end"
+        with m.State("front end"), m.If(self.ends_word):
+            m.d.comb += [section.step.eq(1), section.writes.eq(1)]
+            self._refuse_if(section.illegal)
+            with m.If(section.at_last):
+                m.next = then
+
     def add_layers(self) -> None:
-        """Add the states for the layers' neurons. They come first, and lead to "family"."""
+        """Add the states for the layers' neurons, from "start" to "family"."""
         m, ports = self._m, self._ports
         with m.State("start"):
             m.next = "family"
@@ -184,6 +196,8 @@ class States:
         """Drive the payloads, which do not depend on the state."""
         m, ports = self._m, self._ports
         m.d.comb += ports.weights.payload.eq(ports.i.payload.word)
+        if self._config.coefficients:
+            m.d.comb += ports.section.word.eq(ports.i.payload.word)
         for per, out in ((Per.NEURON, ports.records), (Per.CLASS, ports.class_records)):
             records = [(f, each) for (f, part), each in self._fields.items() if part is per]
             if records:

@@ -92,6 +92,14 @@ class ModelState(wiring.Component):
             m.d.sync += crc.eq(self.image.payload.word)
         return m
 
+    def describe(self, m: Module, datapath: Any) -> None:
+        """Tell a datapath what its memories hold, and follow what it adds to them."""
+        wiring.connect(m, datapath.taught, self.taught)
+        names = ("shape", "free", "layer", *(["loaded"] if self._config.layers else []))
+        m.d.comb += [getattr(datapath, name).eq(getattr(self, name)) for name in names]
+        names = ("stored", *(["current", "layer_stored"] if self._config.layers else []))
+        m.d.comb += [getattr(self, name).eq(getattr(datapath, name)) for name in names]
+
     def _kept(self, m: Module, name: str) -> Any:
         """The register behind an output."""
         output, state = getattr(self, name), self._contents.state

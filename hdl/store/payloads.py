@@ -7,6 +7,7 @@ from amaranth import Cat, Const, Mux, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib import wiring
 from amaranth.lib.data import StructLayout
+from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.banked_memory import Geometry
@@ -32,6 +33,19 @@ LOAD_PROGRESS = StructLayout(
     }
 )
 
+# The memory of the image's front end, as a load or a save sees it.
+SECTION = wiring.Signature(
+    {
+        "step": Out(1),  # moves on to the next word
+        "writes": Out(1),  # and first stores `word`
+        "word": Out(WORD_BITS),
+        "illegal": In(1),  # that has a size past the core's, or a reserved bit; it lags by a cycle
+        "at_last": In(1),  # the word is the section's last; it lags `step` by 2 cycles
+        "reading": Out(1),  # takes the read port, to give the word on `found` 3 cycles later
+        "found": In(WORD_BITS),
+    }
+)
+
 
 def shape_layout(config: Config) -> StructLayout:
     """The loaded model's ``Shape``. Sizes are held as the last index, which is one less."""
@@ -53,6 +67,7 @@ def shape_layout(config: Config) -> StructLayout:
             "empty": 1,  # it has no neurons; the fabric then runs one dummy neuron
             **(layers if config.layers else {}),
             **({"one_distance": 1} if config.one_distance else {}),
+            **({"front_end": 1} if config.coefficients else {}),
         }
     )
 

@@ -11,10 +11,11 @@ from amaranth.utils import exact_log2
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.store.descriptor import draft_port
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.payloads import last_value, runs, shape_layout
 from ni1000.hdl.store.planner import Planner
 from ni1000.hdl.store.sizes import take_sizes
 from ni1000.spec.config import Config
+from ni1000.spec.front_end import HISTORY_SLACK
 from ni1000.spec.layer_table import CELL_BITS
 from ni1000.spec.words import WORD_BITS
 
@@ -108,6 +109,10 @@ class ShapeCheck(wiring.Component):
                     m.next = "fits"
             with m.State("fits"):
                 m.d.comb += self.fits.eq(1)
+                if config.coefficients:
+                    most = config.history - HISTORY_SLACK
+                    is_long = register(m, shape.front_end & (last_value(shape) >= most), "is_long")
+                    m.d.comb += [self.fits.eq(~is_long), self.misfit.eq(is_long)]
                 m.next = "idle"
             with m.State("misfit"):
                 m.d.comb += self.misfit.eq(1)

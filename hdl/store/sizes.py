@@ -18,7 +18,7 @@ def take_sizes(m: Module, config: Config, check: Any) -> Value:
     first = layouts.word(packets.SHAPE_FIRST)(check.word)
     second = layouts.word(packets.SHAPE_SECOND)(check.word)
     first_legal, second_legal = Signal(), Signal()
-    known, (number, layered, one_distance) = [], _split_kind(config, first.kind)
+    known, (number, layered, one_distance, front_end) = [], _split_kind(config, first.kind)
     for kind in config.kinds:
         low, high = kind.neighbour_limits(config.neighbours)
         known.append((number == kind) & first.neighbours.matches(*range(low, high + 1)))
@@ -54,6 +54,7 @@ def take_sizes(m: Module, config: Config, check: Any) -> Value:
         m.d.sync += [shape.kind[kind].eq(number == kind) for kind in config.kinds]
         m.d.sync += [shape.layered.eq(layered)] if config.layers else []
         m.d.sync += [shape.one_distance.eq(one_distance)] if config.one_distance else []
+        m.d.sync += [shape.front_end.eq(front_end)] if config.coefficients else []
         m.d.sync += first_legal.eq(first_checks.all())
     with m.If(check.second):
         m.d.sync += [
@@ -65,10 +66,9 @@ def take_sizes(m: Module, config: Config, check: Any) -> Value:
     return first_legal & second_legal
 
 
-def _split_kind(config: Config, kind: Value) -> tuple[Value, Value, Value]:
-    """An image's ``kind`` less the ``Structure`` bits that the core knows, and those two bits."""
+def _split_kind(config: Config, kind: Value) -> tuple[Value, ...]:
+    """An image's ``kind`` less the ``Structure`` bits that the core knows, and those three bits."""
     known = Structure.LAYERS * bool(config.layers) | Structure.ONE_DISTANCE * config.one_distance
-    layered, one_distance = (
-        kind[bit.bit_length() - 1] for bit in (Structure.LAYERS, Structure.ONE_DISTANCE)
-    )
-    return kind & ~int(known) if known else kind, layered, one_distance
+    known |= Structure.FRONT_END * bool(config.coefficients)
+    bits = (Structure.LAYERS, Structure.ONE_DISTANCE, Structure.FRONT_END)
+    return kind & ~int(known) if known else kind, *(kind[bit.bit_length() - 1] for bit in bits)

@@ -1,12 +1,62 @@
-"""The core that a command takes when it has no ``--preset``."""
+"""The core that a command's options ask for."""
 
 import logging
+from argparse import Namespace
 
+from ni1000.golden.model import Model
 from ni1000.spec.config import Config
-from ni1000.spec.presets import DEFAULT_PRESET, LAYERS_PRESET, PRESETS
+from ni1000.spec.errors import InputError
+from ni1000.spec.image import raw_shape
+from ni1000.spec.presets import (
+    DEFAULT_PRESET,
+    LAYERS_PRESET,
+    PRESETS,
+    choose_config,
+    default_preset,
+    fit_streams,
+    with_sensor,
+    without_host,
+)
 from ni1000.spec.shape import Shape
 
 log = logging.getLogger(__name__)
+
+
+def has_streams(arguments: Namespace) -> bool:
+    return bool(arguments.sensor or arguments.no_host)
+
+
+def shape_for(arguments: Namespace, model: Model | None) -> Shape | None:
+    """The model's shape. With a sensor's streams, it includes the front end."""
+    if arguments.no_host and model is None:
+        raise InputError("a core with no host cannot load a model: give one with --model")
+    if arguments.no_host and getattr(arguments, "window", False):
+        raise InputError("a core with no host has no registers, so it cannot have --window")
+    return model and (raw_shape(model) if has_streams(arguments) else model.image.shape)
+
+
+def preset_for(arguments: Namespace, shape: Shape | None) -> str:
+    usual = LAYERS_PRESET if arguments.sensor else default_preset(shape)
+    usual = "fit" if arguments.no_host else usual
+    return usual if arguments.preset is None else arguments.preset
+
+
+def config_for(arguments: Namespace, shape: Shape | None) -> Config:
+    preset = preset_for(arguments, shape)
+    if not has_streams(arguments):
+        config = choose_config(preset, shape)
+        note_default(arguments.preset, config, shape)
+        return config
+    if shape is not None and preset.lower() == "fit":
+        return add_streams(arguments, fit_streams(shape), shape)
+    return add_streams(arguments, choose_config(preset, None), shape)
+
+
+def add_streams(arguments: Namespace, config: Config, shape: Shape | None) -> Config:
+    if arguments.no_host:
+        assert shape is not None
+        return without_host(config, shape)
+    return with_sensor(config, shape) if arguments.sensor else config
 
 
 def note_default(given: str | None, config: Config, shape: Shape | None) -> None:

@@ -14,9 +14,11 @@ from ni1000.flow.delays import CriticalPath
 from ni1000.flow.family import Area, Board, Device, PllSetting
 from ni1000.golden.model import Model
 from ni1000.hdl.boards.bridge import Bridge
+from ni1000.hdl.boards.sensor_line import SensorLine
 from ni1000.hdl.boards.top import BoardTop
 from ni1000.hdl.core import AxiShell
 from ni1000.hdl.engine import Engine
+from ni1000.hdl.hostless import HostlessCore
 from ni1000.hdl.product import CITY_BLOCK, Product
 from ni1000.hdl.store.contents import built_in
 from ni1000.hdl.verilog import TOP, convert, to_verilog
@@ -48,12 +50,12 @@ class Built:
 
 
 def build_core(
-    config: Config, device: Device, folder: Path, *, window: bool, model: Model | None
+    config: Config, device: Device, folder: Path, *, model: Model | None, **options: bool
 ) -> Built:
-    """Synthesise the core alone."""
+    """Synthesise the core alone. ``options`` are for ``to_verilog``."""
     check_fits(config, device)
     with _workplace(folder, device) as work:
-        (work / f"{TOP}.v").write_text(to_verilog(config, window=window, model=model))
+        (work / f"{TOP}.v").write_text(to_verilog(config, model=model, **options))
         return _synthesise(None, device, [f"{TOP}.v"], TOP, folder)
 
 
@@ -69,6 +71,8 @@ def build_board(
     seed: int = 0,
     soft_registers: bool = False,
     product: Product = CITY_BLOCK,
+    sensor: bool = False,
+    no_host: bool = False,
 ) -> Built:
     """Build the core behind a serial bridge. A bitstream is written only if timing is met.
 
@@ -80,13 +84,22 @@ def build_board(
     check_fits(config, device)
     bitstream = folder / f"{TOP}.{backend.bitstream_suffix}"
     check_writable(bitstream)
+    if sensor:
+        board = replace(board, pins={**board.pins, **board.sensor_pins})
 
     def implement(clock: PllSetting, work: Path) -> Built:
         pll.write_module(backend.pll, clock, work)
-        bridge = Bridge(board.serial_chip.divisor(clock.mhz, baud), device.family.lut_ram_style)
+        divisor = board.serial_chip.divisor(clock.mhz, baud)
         log.info("Generating Verilog")
-        engine = Engine(config, contents=built_in(config, model), product=product)
-        top = BoardTop(AxiShell(engine), bridge, board.held_high)
+        line = SensorLine(config, divisor) if sensor or no_host else None
+        if no_host:
+            top = BoardTop(HostlessCore(model, config), None, board.held_high, line)
+        else:
+            engine = Engine(
+                config, sensor=sensor, contents=built_in(config, model), product=product
+            )
+            bridge = Bridge(divisor, device.family.lut_ram_style)
+            top = BoardTop(AxiShell(engine), bridge, board.held_high, line)
         (work / f"{BOARD_TOP}.v").write_text(convert(top, BOARD_TOP))
 
         made = _synthesise(board, device, [f"{BOARD_TOP}.v", pll.SOURCE], BOARD_TOP, folder)

@@ -105,4 +105,5 @@ class Board:
     oscillator_mhz: float
     serial_chip: SerialChip
     pins: Mapping[str, str]  # of the ports oscillator, rx and tx
+    sensor_pins: Mapping[str, str]  # of sensor_rx and sensor_tx, on a connector
     held_high: Mapping[str, str] = field(default_factory=dict)  # more pins, to pull up, by name

@@ -144,7 +144,7 @@ def _design(
     if board is None:
         return arguments, [NETLIST]
     pins = f"pins.{backend.constraints_format}"
-    high = {"rx", *board.held_high}  # a serial line is high when idle
+    high = {"rx", "sensor_rx", *board.held_high}  # a serial line is high when idle
     places = {**board.pins, **board.held_high}.items()
     (folder / pins).write_text("".join(backend.constrain_pin(p, at, p in high) for p, at in places))
     return [*arguments, *board.options, f"--{backend.constraints_format}", pins], [NETLIST, pins]

@@ -8,7 +8,7 @@ from ni1000.flow.families import BOARDS, DEVICES
 from ni1000.flow.family import Device
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import PRESETS, choose_config, default_preset, fit
+from ni1000.spec.presets import DEFAULT_PRESET, PRESETS, fit, fit_streams
 from ni1000.spec.shape import Shape
 
 log = logging.getLogger(__name__)
@@ -43,15 +43,18 @@ def default_goal(preset: str, config: Config, has_board: bool) -> str:
     return "balance" if config.save_rams else "speed"  # such a core is short of LUTs too
 
 
-def default_core(device: Device, shape: Shape | None) -> Config:
-    """The default preset. On a device too small for that, a smaller core that holds the model."""
-    preset = default_preset(shape)
-    if not area.excess(area.least_area(PRESETS[preset], device.family), device):
-        return choose_config(preset, shape)
+def smaller_core(device: Device, preset: str, shape: Shape | None) -> Config | None:
+    """On a device too small for the default ``preset``, a core that holds the model."""
+    usual = PRESETS.get(preset, PRESETS[DEFAULT_PRESET])
+    if not area.excess(area.least_area(usual, device.family), device):
+        return None
+    if preset == "fit":
+        assert shape is not None
+        return fit_streams(shape, FEWEST_LANES)
     note = f"Note: the {device.title} cannot hold preset {preset}, so this is preset %s"
     if shape is None or not PRESETS["tiny"].misfit(shape):
         log.warning(note, "tiny")
         return PRESETS["tiny"]
-    config = fit(shape, FEWEST_LANES)
+    config = (fit_streams if shape.front_end else fit)(shape, FEWEST_LANES)
     log.warning(note, f"fit, with {config.lanes} lanes")
     return config

@@ -9,6 +9,7 @@ from ni1000.spec.arguments import as_integer, refusal, shown
 from ni1000.spec.errors import InputError
 from ni1000.spec.family import Family
 from ni1000.spec.footprint import Footprint
+from ni1000.spec.front_end import HEADER_FIELDS
 from ni1000.spec.kinds import KINDS, Kind
 from ni1000.spec.layer import Layer
 from ni1000.spec.layer_shape import MAX_ACTIVATIONS, MAX_LAYERS
@@ -26,6 +27,7 @@ MAX_LANES = 4096
 MAX_WEIGHTS = 1 << 24
 MAX_PER_CYCLE = 64
 MIN_ACTIVATIONS = 16
+MIN_HISTORY, MAX_HISTORY = 32, 1 << 17
 COMPACT_LANES = 256  # with more lanes, the wires are long enough to need relays
 
 
@@ -65,6 +67,9 @@ class Config:
     activations: int = 8192
     pooled_neurons: int = 128
     one_distance: bool = False
+    coefficients: int = 0
+    scratch: int = 512
+    history: int = 2048
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "modes", _ordered_modes(self.modes))
@@ -94,7 +99,10 @@ class Config:
         check_range("layers", self.layers, 0, MAX_LAYERS)
         check_range("activations", self.activations, MIN_ACTIVATIONS, MAX_ACTIVATIONS)
         check_range("pooled_neurons", self.pooled_neurons, 1, MAX_NEURONS)
-        for name in ("lanes", "units", "hidden_per_cycle", "activations"):
+        check_range("coefficients", self.coefficients, 0, MAX_INPUTS)
+        check_range("scratch", self.scratch, 0, HEADER_FIELDS["scratch"].max)
+        check_range("history", self.history, MIN_HISTORY, MAX_HISTORY)
+        for name in ("lanes", "units", "hidden_per_cycle", "activations", "history"):
             if getattr(self, name).bit_count() != 1:
                 raise InputError(f"{name} is {getattr(self, name)}, but must be a power of two")
         for name, row in (("weights", self.lanes), ("output_weights", self.multipliers)):
@@ -249,6 +257,8 @@ class Config:
             return "the model has layers, but the core was built without them"
         if shape.distances == 1 and not self.one_distance:
             return "the model has products of one distance, but the core lacks one_distance"
+        if shape.front_end and not self.coefficients:
+            return "the image has a front end, but the core was built without one"
         for part, needs, has, what in Footprint(self, shape).needs():
             if needs > has:
                 return f"{part} needs {needs} {what}, but the core has {has}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from ni1000.spec.front_end import HEADER_FIELDS, HISTORY_SLACK
 from ni1000.spec.shape import Shape
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ class Footprint:
         config, shape, slot = self.config, self.shape, self.config.hidden_per_cycle
         yield Need("the model", shape.bits, config.bits, "bits")
         yield Need("the model", len(shape.layers), config.layers, "layers")
+        yield from self._front_end_needs()
         yield from self._layers_need()
         head, after = ("the head", ", with the layers") if shape.layers else ("the model", "")
         neurons = self.first_slot * slot + shape.has_neurons * shape.layer.neurons
@@ -74,6 +76,14 @@ class Footprint:
         yield Need(head, self.rows * config.lanes, config.weights, f"weights with padding{after}")
         output_weights = config.output_weights_for(shape)
         yield Need(head, output_weights, config.output_weights, "output weights with padding")
+
+    def _front_end_needs(self) -> Iterator[Need]:
+        if own := self.shape.front_end:
+            config, part, steps = self.config, "the front end", HEADER_FIELDS["last_step"].max + 1
+            yield Need(part, own.records, config.coefficients, "records of coefficients")
+            yield Need(part, own.scratch, config.scratch, "words of scratch")
+            yield Need(part, self.shape.width + HISTORY_SLACK, config.history, "inputs of history")
+            yield Need(part, own.hop * own.frame_inputs, steps, "inputs in a hop")
 
     def _layers_need(self) -> Iterator[Need]:
         config, weights, neurons = self.config, 0, 0

@@ -8,13 +8,14 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 
 from ni1000.spec import packets
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
+from ni1000.spec.front_end import FrontEndImage, FrontEndShape
 from ni1000.spec.image_layout import OUTPUT_WEIGHTS, SHAPE_WORDS, WEIGHTS, Part, layer_words
 from ni1000.spec.kinds import Kind
 from ni1000.spec.layer_image import LayerImage
@@ -30,6 +31,9 @@ from ni1000.spec.words import (
     unpack_vectors,
 )
 
+if TYPE_CHECKING:
+    from ni1000.spec.config import Config
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Image(ABC):
@@ -39,6 +43,7 @@ class Image(ABC):
     weights: Integers  # the head's: neurons x inputs
     layers: tuple[LayerImage, ...] = ()  # what a sample goes through before the head
     distances: int = 2
+    front_end: FrontEndImage | None = None  # see `Model.image_for`
 
     @property
     @abstractmethod
@@ -47,7 +52,11 @@ class Image(ABC):
     @property
     def _structure(self) -> dict[str, Any]:
         """The part of ``shape`` that is the same for every family."""
-        return {"layers": tuple(each.shape for each in self.layers), "distances": self.distances}
+        return {
+            "layers": tuple(each.shape for each in self.layers),
+            "distances": self.distances,
+            "front_end": self.front_end and self.front_end.shape,
+        }
 
     def __post_init__(self) -> None:
         for vector in (WEIGHTS, OUTPUT_WEIGHTS):
@@ -88,7 +97,8 @@ class Image(ABC):
     def encode(self) -> bytes:
         """The words that load this model into any core that it fits, the CRC-32 included."""
         shape = self.shape
-        words = [encode_shape(shape), *(layer.rows() for layer in self.layers)]
+        words = [encode_shape(shape), *([self.front_end.words()] if self.front_end else [])]
+        words += [layer.rows() for layer in self.layers]
         words += [self._rows(part) for part in shape.kind.family.layout]
         body = b"".join(map(to_bytes, words))
         return body + checksum(body)
@@ -115,10 +125,14 @@ class Image(ABC):
                 f"and its other sizes need {length}"
             )
         layers, rest = [], words[SHAPE_WORDS + table_words(len(shape.layers)) :]
+        front_end = None
+        if shape.front_end:
+            own, rest = np.split(rest, [shape.front_end.words])
+            front_end = FrontEndImage.from_words(shape.front_end, own)
         for layer in shape.layers:
             own, rest = np.split(rest, [layer_words(layer)])
             layers.append(LayerImage.from_words(layer, own))
-        values = vars(shape) | {"layers": tuple(layers)}
+        values = vars(shape) | {"layers": tuple(layers), "front_end": front_end}
         for part in family.layout:
             own, rest = np.split(rest, [part.length(shape)])
             values |= _decode_part(part, shape, own)
@@ -126,6 +140,23 @@ class Image(ABC):
         if image.encode() != data:
             raise InputError("its padding or a reserved bit is wrong")
         return image
+
+
+class HasImage(Protocol):
+    """The part of a ``Model`` that the hardware needs."""
+
+    def image_for(self, config: "Config | None") -> Image: ...
+
+
+def raw_shape(model: HasImage) -> Shape:
+    """The model's shape with its front end, which a sensor's streams need."""
+    shape = model.image_for(None).shape
+    if shape.front_end is None:
+        raise InputError(
+            "the model scales its samples in floating point, so a core cannot take them raw: "
+            "a sensor's streams need a model of a table or of recordings, of format version 2"
+        )
+    return shape
 
 
 def crc_of(encoded: bytes) -> int:
@@ -153,6 +184,9 @@ def decode_shape(words: Integers) -> Shape:
         raise InputError(f"its kind is {sizes['kind']}, which this ni1000 does not know")
     if Structure.LAYERS in structure:
         sizes["layers"] = decode_table(words[SHAPE_WORDS:].astype("<u4").view("<u2"))
+    if Structure.FRONT_END in structure:
+        start = SHAPE_WORDS + table_words(len(sizes.get("layers", ())))
+        sizes["front_end"] = FrontEndShape.decode(words[start:])
     sizes["distances"] = 1 if Structure.ONE_DISTANCE in structure else 2
     sizes["kind"] = Kind(kind)
     return Shape(**sizes)

@@ -98,9 +98,10 @@ class ImageLayout:
         return (part for part in parts if part.words)
 
     def length(self, shape: Shape) -> int:
-        """The words of a whole image, with its shape, its layers and its CRC-32."""
+        """The words of a whole image, with its shape, front end, layers and CRC-32."""
         layers = table_words(len(shape.layers)) + sum(map(layer_words, shape.layers))
-        return SHAPE_WORDS + layers + sum(part.length(shape) for part in self) + 1
+        front_end = shape.front_end.words if shape.front_end else 0
+        return SHAPE_WORDS + front_end + layers + sum(part.length(shape) for part in self) + 1
 
 
 def layer_words(layer: LayerShape) -> int:

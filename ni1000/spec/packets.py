@@ -14,6 +14,7 @@ class Opcode(IntEnum):
     CLASSIFY = 2
     LEARN = 3
     SAVE = 4
+    CLASSIFY_RAW = 5
 
 
 class LoadOption(IntFlag):
@@ -33,9 +34,16 @@ class Section(IntFlag):
     TRACE = 128
 
 
+class RawOption(IntFlag):
+    """What ``CLASSIFY_RAW`` takes besides a ``Section``."""
+
+    CONTINUE = 4  # the readings follow those of the last such request
+
+
 class Structure(IntFlag):
     """The top bits of an image's ``kind``. A core that lacks one refuses it as an unknown kind."""
 
+    FRONT_END = 32
     ONE_DISTANCE = 64
     LAYERS = 128
 
@@ -89,6 +97,7 @@ TRACE_FIRST = Word(minus=Format(24), activation=formats.SIGMOID_OUTPUT)  # of ea
 TRACE_SECOND = Word(plus=Format(32))  # of each neuron that has a product
 TRAILER = Word(status=Format(8), count=COUNT)
 
-# The image of a model: two words of shape, any layers, the family's own words, then a CRC-32.
+# The image of a model: two words of shape, any table of layers, any front end, the layers'
+# neurons, the family's own words, and a CRC-32.
 SHAPE_FIRST = Word(kind=Format(8), bits=Format(4), neighbours=Format(4), inputs=Format(16))
 SHAPE_SECOND = Word(neurons=Format(16), classes=Format(16))

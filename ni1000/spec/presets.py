@@ -6,13 +6,15 @@ from dataclasses import fields, replace
 from pathlib import Path
 from types import MappingProxyType
 
-from ni1000.spec.config import MIN_ACTIVATIONS, Config
+from ni1000.spec.config import MIN_ACTIVATIONS, MIN_HISTORY, Config
 from ni1000.spec.errors import InputError
-from ni1000.spec.shape import MIN_CLASSES, Per, Shape
+from ni1000.spec.front_end import HISTORY_SLACK
+from ni1000.spec.shape import MAX_NEURONS, MIN_CLASSES, Per, Shape
 from ni1000.spec.words import WORD_BYTES, ceil_div
 
 DEFAULT_PRESET = "small"
 LAYERS_PRESET = "deep"  # the default for a model with layers, or with products of one distance
+SPARE_PROTOTYPES, TAUGHT_CLASSES = 64, 16
 
 # From the smallest up.
 PRESETS: Mapping[str, Config] = MappingProxyType(
@@ -41,6 +43,7 @@ PRESETS: Mapping[str, Config] = MappingProxyType(
             save_rams=True,
             layers=12,
             one_distance=True,
+            coefficients=169,
         ),
         "full": Config(
             lanes=1024,
@@ -83,11 +86,48 @@ def fit(shape: Shape, lanes: int = PRESETS["tiny"].lanes) -> Config:
             pooled_neurons=max([1, *(each.neurons for each in layers if each.reduces)]),
         )
     output_weights = max(config.output_weights_for(shape), config.multipliers)
-    return replace(config, weights=config.weights_for(shape), output_weights=output_weights)
+    config = replace(config, weights=config.weights_for(shape), output_weights=output_weights)
+    return fit_front_end(config, shape) if shape.front_end else config
+
+
+def fit_front_end(config: Config, shape: Shape) -> Config:
+    """The same core with a front end that just holds a model's, and a frame more of history."""
+    assert shape.front_end is not None
+    values = max(MIN_HISTORY, shape.width + shape.front_end.frame_inputs + HISTORY_SLACK)
+    return replace(
+        config,
+        coefficients=shape.front_end.records,
+        scratch=shape.front_end.scratch,
+        history=1 << (values - 1).bit_length(),
+    )
+
+
+def fit_streams(shape: Shape, lanes: int = PRESETS["tiny"].lanes) -> Config:
+    """``fit`` for a sensor's streams. A model that learns gets room for what the labels teach."""
+    if shape.kind.family.learns:
+        neurons = min(shape.neurons + SPARE_PROTOTYPES, MAX_NEURONS)
+        shape = replace(shape, neurons=neurons, classes=max(shape.classes, TAUGHT_CLASSES))
+    return fit(shape, lanes)
+
+
+def with_sensor(config: Config, shape: Shape | None) -> Config:
+    """The core for ``--sensor``. One with no front end gets the model's, or else ``deep``'s."""
+    if not config.coefficients:
+        usual = replace(config, coefficients=PRESETS[LAYERS_PRESET].coefficients)
+        config = fit_front_end(config, shape) if shape else usual
+    return _holding(config, shape)
+
+
+def without_host(config: Config, shape: Shape) -> Config:
+    """The core for ``--no-host``, less what its one model does not use."""
+    config = _holding(fit_front_end(config, shape), shape)
+    layers, one_distance = len(shape.layers), shape.distances == 1
+    return replace(config, modes=(shape.kind.name,), layers=layers, one_distance=one_distance)
 
 
 def default_preset(shape: Shape | None) -> str:
-    return LAYERS_PRESET if shape is not None and shape.structure else DEFAULT_PRESET
+    is_deep = shape is not None and (shape.layers or shape.distances == 1)
+    return LAYERS_PRESET if is_deep else DEFAULT_PRESET
 
 
 def explain_misfit(config: Config, shape: Shape) -> str | None:
@@ -118,6 +158,10 @@ def choose_config(preset: str, shape: Shape | None) -> Config:
     else:
         names = ", ".join(PRESETS)
         raise InputError(f"preset {preset!r} is neither {names} nor fit, and no such file exists")
+    return _holding(config, shape)
+
+
+def _holding(config: Config, shape: Shape | None) -> Config:
     if shape is not None and (reason := explain_misfit(config, shape)):
         raise InputError(reason)
     return config

@@ -23,6 +23,7 @@ class Register(IntEnum):
     MODEL_CLASSES = 0x2C
     MODEL_CRC = 0x30
     MODEL_LOADS = 0x34
+    HISTORY = 0x3C
     BITS = 0x40
     LANES = 0x44
     UNITS = 0x48
@@ -37,6 +38,8 @@ class Register(IntEnum):
     LAYERS = 0x6C
     ACTIVATIONS = 0x70
     POOLED_NEURONS = 0x74
+    COEFFICIENTS = 0x78
+    SCRATCH = 0x7C
     WINDOW_STATUS = 0x80
     WINDOW_SEND = 0x84
     WINDOW_SEND_LAST = 0x88
@@ -56,6 +59,11 @@ LAYER_GEOMETRY = {
     register.name.lower(): register
     for register in (Register.LAYERS, Register.ACTIVATIONS, Register.POOLED_NEURONS)
 }
+# And these, with `Feature.FRONT_END`.
+FRONT_END_GEOMETRY = {
+    register.name.lower(): register
+    for register in (Register.COEFFICIENTS, Register.SCRATCH, Register.HISTORY)
+}
 
 
 LOAD_COUNT = Format(16)  # of `MODEL_LOADS`, which wraps
@@ -71,6 +79,8 @@ class Feature(IntFlag):
     MODEL_LOADS = 4  # the register of that name, which every core that learns has
     LAYERS = 8
     ONE_DISTANCE = 16
+    FRONT_END = 32
+    SENSOR = 64  # its streams have the front end, so there is no `CLASSIFY_RAW`
 
 
 class Interrupt(IntFlag):
@@ -87,6 +97,7 @@ class State(IntFlag):
     LOADED = 1
     BUSY = 2
     RESETTING = 4
+    FRONT_END = 8  # the loaded image has one
 
 
 class Control(IntFlag):

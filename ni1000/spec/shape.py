@@ -6,6 +6,7 @@ from enum import StrEnum
 from ni1000.spec import formats, packets
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
+from ni1000.spec.front_end import FrontEndShape
 from ni1000.spec.kinds import Kind
 from ni1000.spec.layer import Layer
 from ni1000.spec.layer_shape import LayerShape, check_chain
@@ -46,6 +47,7 @@ class Shape:
     neighbours: int = 0
     layers: tuple[LayerShape, ...] = ()
     distances: int = 2  # in each product: 2 for Eq. 9, or 1 for footnote 5's identity
+    front_end: FrontEndShape | None = None  # only if the core is to compute it
 
     def __post_init__(self) -> None:
         family = self.kind.family
@@ -76,8 +78,12 @@ class Shape:
 
     @property
     def structure(self) -> packets.Structure:
-        layers, one_distance = packets.Structure.LAYERS, packets.Structure.ONE_DISTANCE
-        return packets.Structure(layers * bool(self.layers) | one_distance * (self.distances == 1))
+        has = {
+            packets.Structure.FRONT_END: self.front_end is not None,
+            packets.Structure.ONE_DISTANCE: self.distances == 1,
+            packets.Structure.LAYERS: bool(self.layers),
+        }
+        return packets.Structure(sum(bit for bit in has if has[bit]))
 
     @property
     def layer(self) -> Layer:

@@ -50,7 +50,7 @@ def any_image(rng, shape):
                 low, high = values.get(limit.low, limit.low), getattr(shape, limit.high)
             drawn = rng.integers(low, high, shape.sizes(part.per), endpoint=True)
             values[name] = drawn if drawn.ndim else int(drawn)
-    return family.image.from_fields(values)
+    return family.image.from_fields(values | {"front_end": None})
 
 
 def contents_of(config, image):

@@ -8,23 +8,20 @@ from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.narrow import Narrow
 from ni1000.hdl.blocks.pipeline import valid_chain
 from ni1000.hdl.heads.mlp import payloads
-from ni1000.hdl.layers.sigmoid import LogicSigmoid, Sigmoid
+from ni1000.hdl.layers.sigmoid import sigmoid_for
 from ni1000.spec import formats
 from ni1000.spec.config import Config
 
 
 class Scorer(wiring.Component):
-    """``sigmoid(narrow(sum, shift))`` for each class's sum, ``latency`` cycles later.
-
-    To ``save_rams`` the sigmoid is logic, which takes a cycle more.
-    """
+    """``sigmoid(narrow(sum, shift))`` for each class's sum, ``latency`` cycles later."""
 
     shift: Signal  # the model's `score_shift`; hold it steady
     i: stream.Interface  # each class's sum, up to one a cycle
     o: stream.Interface  # its score in 256ths, `latency` cycles later
 
     def __init__(self, config: Config) -> None:
-        self._sigmoid = LogicSigmoid if config.save_rams else Sigmoid
+        self._sigmoid = sigmoid_for(config)
         self.latency = Narrow.latency + self._sigmoid.latency
         super().__init__(
             {

@@ -4,15 +4,14 @@ import logging
 from argparse import Namespace
 from dataclasses import asdict, replace
 
-from ni1000.cli.cores import note_default
+from ni1000.cli.cores import add_streams, config_for, preset_for, shape_for
 from ni1000.cli.files import check_outputs, preset_file
 from ni1000.cli.output import Exit, report
 from ni1000.flow.families import BOARDS
-from ni1000.flow.targets import choose_device, default_core, default_goal
+from ni1000.flow.targets import choose_device, default_goal, smaller_core
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import choose_config, default_preset
 from ni1000.spec.shape import Shape
 
 log = logging.getLogger(__name__)
@@ -22,9 +21,7 @@ def run_verilog(arguments: Namespace) -> Exit:
     from ni1000.export.package import write_package
 
     model, shape = _model(arguments)
-    preset = default_preset(shape) if arguments.preset is None else arguments.preset
-    config = choose_config(preset, shape)
-    note_default(arguments.preset, config, shape)
+    config = config_for(arguments, shape)
     if arguments.split_memories:
         config = replace(config, split_memories=True)
     paths = write_package(
@@ -34,6 +31,8 @@ def run_verilog(arguments: Namespace) -> Exit:
         window=arguments.window,
         model=model,
         active_low_reset=arguments.active_low_reset,
+        sensor=arguments.sensor,
+        no_host=arguments.no_host,
         check=lambda paths: check_outputs(paths, [arguments.model, preset_file(arguments.preset)]),
     )
     files = tuple(path.name for path in paths)
@@ -51,20 +50,21 @@ def run_build(arguments: Namespace) -> Exit:
         names = "--clock, --baud, --seed and --soft-registers"
         raise InputError(f"{names} apply only to a bitstream, so they need --board")
     model, shape = _model(arguments)
-    preset = default_preset(shape) if arguments.preset is None else arguments.preset
+    preset = preset_for(arguments, shape)
     device = choose_device(preset, arguments.board, arguments.device)
-    config = (
-        default_core(device, shape) if arguments.preset is None else choose_config(preset, shape)
-    )
-    note_default(arguments.preset, config, shape)
+    smaller = smaller_core(device, preset, shape) if arguments.preset is None else None
+    config = add_streams(arguments, smaller, shape) if smaller else config_for(arguments, shape)
+    streams = {"sensor": arguments.sensor, "no_host": arguments.no_host}
     goal = arguments.optimise or default_goal(preset, config, bool(arguments.board))
     device = device.for_goal(goal)
     if arguments.board:
         board = BOARDS[arguments.board]
-        built = build.build_board(config, board, device, arguments.output, model=model, **options)
+        built = build.build_board(
+            config, board, device, arguments.output, model=model, **options, **streams
+        )
     else:
         built = build.build_core(
-            config, device, arguments.output, window=arguments.window, model=model
+            config, device, arguments.output, window=arguments.window, model=model, **streams
         )
     path, missed = built.critical_path, built.missed_mhz
     missed_text = ", ".join(f"{each:.2f}" for each in missed or ())
@@ -90,4 +90,4 @@ def run_build(arguments: Namespace) -> Exit:
 
 def _model(arguments: Namespace) -> tuple[Model | None, Shape | None]:
     model = load_model(arguments.model) if arguments.model else None
-    return model, model.image.shape if model else None
+    return model, shape_for(arguments, model)

@@ -26,10 +26,10 @@ SYNTHESIS_FOR_BALANCE = (
 
 # Four rounds of mapping for area.
 ABC_FOR_AREA = "+" + "strash;dch;if,-a,-K,4;mfs2,-a;lutpack,-S,1;" * 4 + "cleanup"
-# Selects the memories to move into block RAM: those of over 12 bits or over 16 rows, with one write
-# port, one synchronous read port, and no ram_style of their own.
+# Selects the memories to move into block RAM: those of over 12 bits or over 16 rows, with at most one
+# write port, one synchronous read port, and no ram_style of their own.
 LARGE_RAMS = (
-    "r:WIDTH>12 r:SIZE>16 %u t:$mem_v2 %i r:WR_PORTS=1 %i r:RD_PORTS=1 %i r:RD_CLK_ENABLE>0 %i "
+    "r:WIDTH>12 r:SIZE>16 %u t:$mem_v2 %i r:WR_PORTS<2 %i r:RD_PORTS=1 %i r:RD_CLK_ENABLE>0 %i "
     "a:ram_style %d"
 )
 SYNTHESIS_FOR_AREA = (
@@ -144,6 +144,7 @@ BOARDS = {
         oscillator_mhz=25,
         serial_chip=FT231X,
         pins={"oscillator": "G2", "rx": "M1", "tx": "L4"},
+        sensor_pins={"sensor_rx": "B11", "sensor_tx": "C11"},  # GP0 and GN0
         # An unused pin is pulled down. If the ESP32's GPIO0 stays low, its stock firmware loads a
         # bitstream of its own. GPIO0 is on L2 up to v3.0 of the board, and on F1 from v3.1. Neither
         # pin is driven: up to v3.0, F1 is the ESP32's enable, which a jumper can hold low, and from

@@ -102,5 +102,6 @@ BOARDS = {
         oscillator_mhz=12,
         serial_chip=FT2232H,
         pins={"oscillator": "35", "rx": "6", "tx": "9"},
+        sensor_pins={"sensor_rx": "4", "sensor_tx": "2"},  # PMOD 1A's pins 1 and 2
     ),
 }
