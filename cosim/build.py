@@ -20,7 +20,9 @@ from ni1000.cosim.cache import cached, content_key
 from ni1000.cosim.errors import VerilogRejected, first_error
 from ni1000.cosim.simulators import Simulator
 from ni1000.hdl.verilog import TOP
+from ni1000.spec.config import Config
 from ni1000.spec.errors import ToolError
+from ni1000.spec.sensor import sensor_ports
 from ni1000.support.files import writing_in
 
 log = logging.getLogger(__name__)
@@ -56,7 +58,14 @@ def build(
     With ``coverage``, Verilator counts the lines that run.
     """
     is_fast, top = simulator.name == "verilator", _top(verilog)
-    around = harness(top, bursts=is_fast and not waves, active_low_reset=_has_rst_n(verilog, top))
+    sensor = sensor_widths(verilog)
+    around = harness(
+        top,
+        bursts=is_fast and not waves,
+        active_low_reset=_has_port(verilog, "rst_n"),
+        host=has_host(verilog),
+        sensor=sensor,
+    )
     script = _verilator(around, top, waves, coverage) if is_fast else _icarus(around, waves)
     folder = cached(
         f"builds/{simulator.name}-{_key(simulator, script, verilog)}",
@@ -76,15 +85,26 @@ def _top(verilog: bytes) -> str:
     return names[0] if len(names) == 1 else TOP
 
 
-def _has_rst_n(verilog: bytes, top: str) -> bool:
-    """Whether the top module's reset is the active-low one."""
-    return bool(re.search(rb"^module +%b\b[^;]*\brst_n\b" % top.encode(), verilog, re.M))
+def _has_port(verilog: bytes, name: str) -> bool:
+    header = rb"^module +%b\b[^;]*\b%b\b" % (_top(verilog).encode(), name.encode())
+    return bool(re.search(header, verilog, re.M))
+
+
+def has_host(verilog: bytes) -> bool:
+    return _has_port(verilog, "s_axis_tvalid") or not _has_port(verilog, "sample_valid")
+
+
+def sensor_widths(verilog: bytes) -> dict[str, int]:
+    """The bits of each sensor port that the top module has."""
+    index = re.search(rb"^ *output +\[(\d+):0\] +answer_class\b", verilog, re.M)
+    ports = sensor_ports(Config(classes=2 << int(index[1]) if index else 2))
+    return {name: port.format.bits for name, port in ports.items() if _has_port(verilog, name)}
 
 
 def _verilator(around: str, top: str, waves: bool, coverage: bool) -> BuildScript:
     # Only the ports are visible to Python. That is several times faster than cocotb's default, and
     # ensures that the bench cannot reach into the memories.
-    names = ("clk", "rst", "?_axi*", "buffer_*")
+    names = ("clk", "rst", "?_axi*", "buffer_*", "feeder_*")
     ports = [f'public_flat_rw -module "{HARNESS}" -var "{name}"' for name in names]
     ports.append(f'public_flat_rd -module "{top}" -var "irq"')
     translate = [

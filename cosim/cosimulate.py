@@ -1,17 +1,24 @@
 """A whole co-simulation, from a model and its inputs to the comparison."""
 
+import json
 import logging
+import re
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from ni1000.cosim.bench.compare import Comparison, compare
+from ni1000.cosim.bench.streams import compare_streams
 from ni1000.cosim.bench.teach import ToLearn
-from ni1000.cosim.build import build
+from ni1000.cosim.build import build, has_host, sensor_widths
 from ni1000.cosim.errors import VerilogRejected
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
+from ni1000.golden import kinds
+from ni1000.golden.front_end.encoding import RawRuns
 from ni1000.golden.model import Model
 from ni1000.hdl.verilog import to_verilog
 from ni1000.spec.answer_layout import layer_stage
@@ -32,6 +39,9 @@ def cosimulate(
     x: Integers,
     core: Config | Path,
     *,
+    raw: RawRuns | None = None,
+    sensor: bool = False,
+    no_host: bool = False,
     to_learn: ToLearn | None = None,
     built_in: bool = False,
     traced: bool = True,
@@ -44,14 +54,21 @@ def cosimulate(
     """Run the vectors ``x`` through a core: a configuration to generate, or a Verilog file.
 
     The core first learns any samples ``to_learn``. A model that is ``built_in`` is not loaded.
+    ``raw`` is the same samples for a core's front end. With ``sensor`` or ``no_host``, only those
+    are sent, on the sensor's streams.
     """
     if not 0 <= stall <= MAX_STALL:
         raise InputError(f"stall is {stall}, but must be a fraction from 0 to {MAX_STALL}")
     if isinstance(core, Config):
         log.info("Generating Verilog")
-        verilog = to_verilog(core, model=model if built_in else None).encode()
+        held = model if built_in or no_host else None
+        verilog = to_verilog(core, model=held, sensor=sensor, no_host=no_host).encode()
     else:
         verilog = core.read_bytes()
+        _check_form(core, verilog, sensor, no_host)
+    arguments: tuple[Any, ...] = trace is not None, to_learn, built_in, traced, kinds.stages, raw
+    if streams := sensor or no_host:
+        arguments = raw, to_learn, built_in, _stated_config(verilog) if no_host else None
     try:
         compiled = build(verilog, find_simulator(simulator), waves=waves is not None)
     except VerilogRejected as error:
@@ -60,18 +77,16 @@ def cosimulate(
         raise InputError(f"{core}: {error}") from error
     total = len(x) + (to_learn.work(model) if to_learn else 0)
     log.info("Simulating %d samples", total)
-    if traced and len(x) * sum(each.grid.size for each in model.image.shape.layers) > LONG_TRACE:
+    activations = len(x) * sum(each.grid.size for each in model.image.shape.layers)
+    if traced and not streams and activations > LONG_TRACE:
         log.warning("Note: tracing every layer of these is slow; consider --limit or --untraced")
     with tqdm(total=total, unit="sample", leave=False, disable=None) as bar:
         comparison = simulate(
             compiled,
-            compare,
+            compare_streams if streams else compare,
             model,
             x,
-            trace is not None,
-            to_learn,
-            built_in,
-            traced,
+            *arguments,
             stall=stall,
             seed=seed,
             waves=waves,
@@ -86,3 +101,20 @@ def cosimulate(
         with write_atomically(trace) as file:
             np.savez(file, allow_pickle=False, **sent, **comparison.rtl)
     return comparison
+
+
+def _check_form(path: Path, verilog: bytes, sensor: bool, no_host: bool) -> None:
+    if has_host(verilog) == no_host:
+        advice = "has a host: leave out" if no_host else "has no host: add"
+        raise InputError(f"the core in {path} {advice} --no-host")
+    if sensor and not sensor_widths(verilog):
+        raise InputError(f"the core in {path} has no sensor: generate it with --sensor")
+
+
+def _stated_config(verilog: bytes) -> Config:
+    """A core with no host has no registers to ask, but its file begins with its settings."""
+    stated = dict(re.findall(r"^//   (\w+) = (.*)", verilog.decode(errors="replace"), re.M))
+    try:
+        return Config(**{field.name: json.loads(stated[field.name]) for field in fields(Config)})
+    except (KeyError, ValueError):
+        raise InputError("the Verilog has lost the comment with which it was generated") from None

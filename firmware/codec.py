@@ -11,7 +11,8 @@ from ni1000.golden.stages import Stages
 from ni1000.spec import packets
 from ni1000.spec.answer_layout import LAYER_TRACE, AnswerWord, layer_stage, traced_layers
 from ni1000.spec.formats import Integers
-from ni1000.spec.packets import LearnOption, LoadOption, Opcode, Section, Status
+from ni1000.spec.front_end import pack_readings
+from ni1000.spec.packets import LearnOption, LoadOption, Opcode, RawOption, Section, Status
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import WORD_BYTES, Word, from_bytes, pack_vectors, to_bytes
 
@@ -32,6 +33,11 @@ def load_requests(image: bytes, body_words: int) -> list[bytes]:
 
 def classify_request(x: Integers, sections: Section) -> bytes:
     return request(Opcode.CLASSIFY, to_bytes(pack_vectors(x)), options=sections, width=x.shape[1])
+
+
+def raw_request(readings: Integers, sections: Section, continues: bool = False) -> bytes:
+    options, body = int(sections) | RawOption.CONTINUE.value * continues, pack_readings(readings)
+    return request(Opcode.CLASSIFY_RAW, to_bytes(body), options=options, width=readings.shape[1])
 
 
 def learn_request(x: Integers, labels: Integers, options: LearnOption) -> bytes:

@@ -32,6 +32,7 @@ from ni1000.spec.kinds import KINDS
 from ni1000.spec.packets import PROTOCOL_VERSION, LearnOption, Section, Status, Verdict
 from ni1000.spec.presets import explain_misfit
 from ni1000.spec.registers import (
+    FRONT_END_GEOMETRY,
     GEOMETRY,
     IDENTITY,
     LAYER_GEOMETRY,
@@ -72,7 +73,7 @@ class Driver:
         if not hasattr(link, "read_register"):
             raise refusal("link", link, "a Link, such as SerialLink(port)")
         self._link, self._lock = link, threading.RLock()
-        self._model: Model | None = None  # as it was loaded
+        self._model: Model | None = None  # as it was loaded, with any front end in its image
         self._crc = 0
         self._loads = 0  # the core's count of loads, when it last held our model
         self._has_learned = False  # so loading the same image again would lose something
@@ -90,7 +91,9 @@ class Driver:
             )
         features = link.read_register(Register.FEATURES)
         self._counts_loads = bool(features & Feature.MODEL_LOADS)
+        self._has_sensor = bool(features & Feature.SENSOR)
         sizes = GEOMETRY | LAYER_GEOMETRY if features & Feature.LAYERS else GEOMETRY
+        sizes = sizes | FRONT_END_GEOMETRY if features & Feature.FRONT_END else sizes
         geometry: dict[str, Any] = {name: link.read_register(at) for name, at in sizes.items()}
         geometry["one_distance"] = bool(features & Feature.ONE_DISTANCE)
         kinds = link.read_register(Register.MODES)
@@ -104,6 +107,8 @@ class Driver:
     def load(self, model: Model) -> None:
         """Stream a model into the core. One that does not fit leaves the old one in place."""
         _check_model(model)
+        # A sensor needs the front end. Any other core gets it only if it fits.
+        model = replace(model, image=model.image_for(None if self._has_sensor else self.config))
         if reason := explain_misfit(self.config, model.image.shape):
             raise ModelDoesNotFit(reason)
         # Refuse a link that could not carry one vector, while the old model is still in place.
@@ -124,6 +129,8 @@ class Driver:
         """
         _check_model(model)
         loads = self._held_loads()  # first, so that a load from now on shows as a change
+        if self._link.read_register(Register.STATUS) & State.FRONT_END:
+            model = replace(model, image=model.image_for(None))
         start, (neurons, classes) = model.image, self._held_sizes()
         crc = self._link.read_register(Register.MODEL_CRC)
         if start.shape.kind.family.learns:
@@ -137,14 +144,25 @@ class Driver:
         self._names, self._known_shape = model.class_names, model.image.shape
 
     @_locked
-    def classify(self, samples: Samples, *, details: bool = True, scores: bool = False) -> Answers:
-        """Classify any number of samples with the loaded model, its front end included."""
+    def classify(
+        self, samples: Samples, *, details: bool = True, scores: bool = False, raw: bool = False
+    ) -> Answers:
+        """Classify any number of samples with the loaded model, its front end included.
+
+        With ``raw``, the core computes the front end if it can. The answers are the same.
+        """
         shape = self._shape()
         details, scores = as_flag("details", details), as_flag("scores", scores)
         wanted = Section.DETAILS * details | Section.SCORES * scores
-        x = self._loaded().encode(samples)
+        model, sections = self._loaded(), shape.kind.answer.sections & wanted
+        samples = model.front_end.samples_of(samples, model.columns)
+        x = model.encode(samples)  # which also checks them, and warns
         with self._same_model():
-            stages = requests.classify(self._link, shape, x, shape.kind.answer.sections & wanted)
+            if as_flag("raw", raw) and self._takes_raw:
+                runs = model.front_end.raw_runs(samples)
+                stages = requests.classify_raw(self._link, shape, runs, sections)
+            else:
+                stages = requests.classify(self._link, shape, x, sections)
         if (stages["class"] >= shape.classes).any() or (stages["verdict"] > max(Verdict)).any():
             raise ProtocolError("the core answered with a class or verdict that does not exist")
         return to_answers(self._names, stages)
@@ -177,7 +195,9 @@ class Driver:
         start = prototypes_of(self._loaded().image)
         with self._same_model():
             image = self._held_image(start, self._shape())
-        return replace(self._loaded(), class_names=self._names, image=image)
+        return replace(
+            self._loaded(), class_names=self._names, image=replace(image, front_end=None)
+        )
 
     @_locked
     def take_errors(self) -> set[Status]:
@@ -190,6 +210,10 @@ class Driver:
     def reset(self) -> None:
         """Abandon any request under way. A model that was fully loaded stays."""
         soft_reset(self._link)
+
+    @property
+    def _takes_raw(self) -> bool:
+        return self._loaded().image.front_end is not None and not self._has_sensor
 
     def _teach(
         self, x: Integers, labels: Integers, options: LearnOption, names: tuple[str, ...] = ()

@@ -4,15 +4,18 @@ These know nothing of samples or class names, and keep no state. ``Driver`` adds
 calls them itself, to see every stage that the core reports.
 """
 
+import numpy as np
+
 from ni1000.firmware import codec
 from ni1000.firmware.link import Link
+from ni1000.golden.front_end.encoding import RawRuns
 from ni1000.golden.stages import Stages, concatenate
 from ni1000.spec import packets
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import LearnOption, Section
 from ni1000.spec.shape import Shape
-from ni1000.spec.words import WORD_BYTES, to_bytes, words_for
+from ni1000.spec.words import WORD_BYTES, ceil_div, to_bytes, words_for
 
 SAVE_WORDS = 2  # in the body of a SAVE
 
@@ -31,6 +34,25 @@ def classify(link: Link, shape: Shape, x: Integers, sections: Section) -> Stages
         words = _exchange(link, request, vectors, vectors * words_each)
         blocks.append(codec.decode_stages(words, shape, sections))
     return concatenate(blocks)
+
+
+def classify_raw(link: Link, shape: Shape, raw: RawRuns, sections: Section) -> Stages:
+    """The same from raw values, for a shape with a front end."""
+    words_each, hop = (
+        shape.kind.answer.length(shape, sections),
+        shape.readings(2) - shape.readings(1),
+    )
+    blocks = [codec.decode_stages(np.zeros(0, np.int64), shape, sections)]
+    for run in raw.runs:
+        reading = ceil_div(run.shape[1], 2)
+        step = min(body_words(link, reading) // reading, _answerable(link, words_each) * hop)
+        for start in range(0, len(run), step):
+            piece = run[start : start + step]
+            vectors = shape.windows(start + len(piece)) - shape.windows(start)
+            request = codec.raw_request(piece, sections, continues=start > 0)
+            words = _exchange(link, request, vectors, vectors * words_each)
+            blocks.append(codec.decode_stages(words, shape, sections))
+    return {name: rows[raw.windows] for name, rows in concatenate(blocks).items()}
 
 
 def learn(link: Link, x: Integers, labels: Integers, options: LearnOption) -> Stages:
@@ -66,14 +88,15 @@ def body_words(link: Link, at_least: int) -> int:
 
 
 def _batches(link: Link, vectors: int, words_each: int, answer_each: int) -> list[slice]:
-    """Split the vectors so that the link can buffer each batch's answer.
-
-    A batch of one needs no buffer, as the core takes all of it before it answers.
-    """
-    buffer = getattr(link, "receive_buffer", link.max_request) // WORD_BYTES
-    answerable = max(1, (buffer - 1) // answer_each)
-    step = min(body_words(link, at_least=words_each) // words_each, answerable)
+    """Split the vectors so that the link can carry each batch, and buffer its answer."""
+    step = min(body_words(link, words_each) // words_each, _answerable(link, answer_each))
     return [slice(start, start + step) for start in range(0, max(vectors, 1), step)]
+
+
+def _answerable(link: Link, answer_each: int) -> int:
+    """One vector needs no buffer, as the core takes all of its request before it answers."""
+    buffer = getattr(link, "receive_buffer", link.max_request) // WORD_BYTES
+    return max(1, (buffer - 1) // answer_each)
 
 
 def _exchange(link: Link, request: bytes, vectors: int, length: int) -> Integers:

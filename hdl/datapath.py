@@ -114,7 +114,7 @@ class Datapath(wiring.Component):
         loader = tracer = saver = None
         if not contents.fixed:
             m.submodules.loader = loader = Loader(config, contents)
-        m.submodules.front_end = front_end = FrontEnd(config, self._product)
+        m.submodules.front_end = front_end = FrontEnd(config, self._product, contents.fixed)
         m.submodules.weights = weights = WeightStore(config, contents)
         m.submodules.records = records = Records(config, contents)
         m.submodules.fabric = fabric = Fabric(config, self._product)

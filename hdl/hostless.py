@@ -1,14 +1,18 @@
 # amaranth: UnusedElaboratable=no
 """The core with no host."""
 
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 from amaranth import Module, ResetInserter
 from amaranth.lib import wiring
 from amaranth.lib.wiring import connect
 
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.datapath import Datapath
+from ni1000.hdl.fabric.unit import Unit
 from ni1000.hdl.product import CITY_BLOCK
 from ni1000.hdl.raw_wiring import add_dispatcher, add_ports, add_raw_path
 from ni1000.hdl.sensor.ports import pass_through, sensor_members
@@ -17,8 +21,31 @@ from ni1000.hdl.store.layer_table import LayerTable
 from ni1000.hdl.store.model_state import ModelState
 from ni1000.spec.arguments import refusal
 from ni1000.spec.config import Config
-from ni1000.spec.image import HasImage, raw_shape
+from ni1000.spec.families.mlp import MlpImage
+from ni1000.spec.formats import SIGMOID_OUTPUT
+from ni1000.spec.image import HasImage, Image, raw_shape
 from ni1000.spec.presets import fit_streams, without_host
+
+COMPACT_LANES = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Tailored(Config):
+    """A configuration whose output layer is only as wide as one model's sums."""
+
+    largest_sum: int
+
+    @property
+    def max_sum(self) -> int:
+        return self.largest_sum
+
+
+def _tailor(config: Config, image: Image) -> Config:
+    if not isinstance(image, MlpImage):
+        return config
+    reach = np.abs(image.output_weights.astype(np.int64)).sum(axis=1) * SIGMOID_OUTPUT.max
+    largest = int((reach + np.abs(image.output_bias.astype(np.int64))).max())
+    return _Tailored(**vars(config), largest_sum=max(largest, 1))
 
 
 class HostlessCore(wiring.Component):
@@ -35,15 +62,17 @@ class HostlessCore(wiring.Component):
         shape = raw_shape(model)
         self.config = without_host(config or fit_streams(shape), shape)
         self._contents = built_in(self.config, model, fixed=True)
+        self._tailored = _tailor(self.config, model.image_for(self.config))
         super().__init__(sensor_members(self.config))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, contents = self.config, self._contents
+        config, contents = self._tailored, self._contents
+        product = replace(CITY_BLOCK, unit=partial(Unit, compact=config.lanes <= COMPACT_LANES))
         m.submodules.model = model = ModelState(config, contents)
         path, _, enabled = add_raw_path(m, config, contents, model)
         inlet, outlet = add_ports(m, config, path, enabled, model)
-        datapath, blocks = Datapath(config, contents, CITY_BLOCK), list[Any]([inlet, outlet])
+        datapath, blocks = Datapath(config, contents, product), list[Any]([inlet, outlet])
         connect(m, datapath.o, outlet.i)
         model.describe(m, datapath)
         m.d.comb += datapath.sections.details.eq(1)

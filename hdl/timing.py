@@ -8,13 +8,21 @@ from itertools import pairwise
 from ni1000.hdl.blocks.skid_buffer import SkidBuffer
 from ni1000.hdl.fabric.fabric import Fabric
 from ni1000.hdl.front_end.front_end import FrontEnd
+from ni1000.hdl.front_end.raw.filters import Filters
+from ni1000.hdl.front_end.raw.levels import Levels
+from ni1000.hdl.front_end.raw.path import QUEUE
+from ni1000.hdl.front_end.raw.payloads import PHASES
+from ni1000.hdl.front_end.raw.scaler import Scaler
+from ni1000.hdl.front_end.raw.windows import Windows
 from ni1000.hdl.heads.head import head_of
 from ni1000.hdl.layers.timing import schedule
 from ni1000.hdl.protocol.collector import Collector
 from ni1000.hdl.protocol.decoder import Decoder
+from ni1000.hdl.sensor.dispatcher import Dispatcher
 from ni1000.spec.config import Config
+from ni1000.spec.front_end import HISTORY_SLACK
 from ni1000.spec.shape import Shape
-from ni1000.spec.words import words_for
+from ni1000.spec.words import ceil_div, words_for
 
 
 def latency(config: Config, shape: Shape) -> int:
@@ -38,6 +46,29 @@ def least_cycles(config: Config, shape: Shape) -> int:
     if shape.layers:
         return max(schedule(config, shape, False).vacant, head)
     return max(words_for(shape.inputs), Fabric.cycles(config, shape.layer), head)
+
+
+def reading_cycles(config: Config, shape: Shape, is_fixed: bool) -> int:
+    """Readings this many cycles apart never overrun, if each answer is taken and no host is busy.
+
+    It is a bound: it lets no window overlap the next in the datapath.
+    """
+    own = shape.front_end
+    assert own is not None
+    scaling, each = Scaler.most_latency + 2 * PHASES, own.channels * (1 if is_fixed else PHASES)
+    frame = own.mixtures and PHASES * own.mixtures + scaling
+    if own.bands:
+        each = own.channels * max(PHASES * own.bands, Filters.latency)
+        frame = Filters.latency + Levels.cycles(own) + scaling
+    reading = shape.width + Windows.latency + Dispatcher.overhead + scaling
+    window = reading + latency(config, shape) + 3 * shape.neighbours
+    spare_frames = (config.history - HISTORY_SLACK - shape.width) // own.frame_inputs
+    return max(
+        each + ceil_div(frame, own.frame),
+        ceil_div(each + frame + each * bool(own.bands), QUEUE // own.channels + 1),  # the queue
+        ceil_div(reading + frame, own.frame * (spare_frames + 1)),  # the memory of windows
+        ceil_div(window, own.frame * own.hop),
+    )
 
 
 def part_cycles(config: Config, shape: Shape) -> list[int]:

@@ -13,6 +13,7 @@ from ni1000.cosim.scoreboard import Mismatch, Scoreboard
 from ni1000.firmware import requests
 from ni1000.firmware.driver import Driver
 from ni1000.golden import kinds
+from ni1000.golden.front_end.encoding import RawRuns
 from ni1000.golden.model import Model
 from ni1000.golden.stages import Stages, concatenate
 from ni1000.spec.config import Config
@@ -47,15 +48,17 @@ def compare(
     built_in: bool = False,
     traced: bool = True,
     reference: Callable[..., Stages] = kinds.stages,
+    raw: RawRuns | None = None,
 ) -> Comparison:
     """Classify each vector twice, and compare both answers with the golden model's.
 
     The first pass, made only if ``traced``, asks for every section. The second asks for none, and
-    gives the timing.
+    gives the timing. If the core has taken the model's front end, a third goes from the ``raw``
+    values.
     """
     driver = Driver(link)
     config, scoreboard, learned = driver.config, Scoreboard(), None
-    link.ports.patience = patience(config, model.image.shape)
+    link.ports.patience = patience(config, model.image_for(config).shape)
     (driver.attach if built_in else driver.load)(model)
     if to_learn is not None:
         learned = teach(driver, link.ports, model, to_learn, scoreboard)
@@ -86,6 +89,10 @@ def compare(
         intervals.extend(np.diff(results)[-2 * (len(results) // 4) :])
         latencies.append(results[0] - timing.request)
         report_progress(len(batch))
+    if raw is not None and driver._takes_raw:
+        whole, sections = model.image_for(config).shape, everything & ~Section.TRACE
+        found = requests.classify_raw(link, whole, raw, sections)
+        scoreboard.check(kinds.answer_stages(model.image, x), found, range(len(x)), "raw sample")
     return Comparison(
         config=config,
         mismatches=len(scoreboard.failed),

@@ -13,9 +13,10 @@ from cocotb.task import bridge
 from cocotb.triggers import Timer
 
 from ni1000.cosim.bench import job
-from ni1000.cosim.bench.link import SimulatedLink
+from ni1000.cosim.bench.clocked import PERIOD, Clocked
+from ni1000.cosim.bench.link import SimulatedLink, SimulatedSensor
 from ni1000.cosim.bench.orphan import ending_with_the_runner
-from ni1000.cosim.bench.ports import PERIOD, Ports
+from ni1000.cosim.bench.ports import Ports
 
 HEARTBEAT_CYCLES = 64
 HEARTBEAT_SECONDS = 0.01
@@ -33,13 +34,16 @@ async def _run(dut: Any, folder: Path) -> None:
     with (folder / job.FROZEN).open("w") as frozen:
         cocotb.start_soon(_heartbeat(work.frozen_seconds, frozen))
         try:
-            ports = Ports(dut, work.stall, work.seed)
+            has_host = hasattr(dut, "s_axis_tvalid")
+            ports = (Ports if has_host else Clocked)(dut, work.stall, work.seed)
             await ports.reset()
             # A terminal that closes kills the runner, so this process must live to clean up. Set
             # before time advances, this would be replaced by Icarus's own handler.
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
-            outcome = await bridge(work.scenario)(SimulatedLink(ports), *work.arguments)
-            await ports.expect_silence()
+            link = SimulatedLink(ports) if isinstance(ports, Ports) else SimulatedSensor(ports)
+            outcome = await bridge(work.scenario)(link, *work.arguments)
+            if isinstance(ports, Ports):
+                await ports.expect_silence()
         except Exception as error:
             error.add_note(f"In the simulator:\n{traceback.format_exc()}")
             outcome = error

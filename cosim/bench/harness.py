@@ -1,10 +1,10 @@
 """The Verilog around the core in a simulation."""
 
-from importlib.resources import files
+from collections.abc import Mapping
 
-from jinja2 import Template
+from jinja2 import Environment, PackageLoader
 
-from ni1000.cosim.bench import job
+from ni1000.cosim.bench import feeder, job
 from ni1000.spec.registers import ADDRESS_BITS
 from ni1000.spec.words import WORD_BITS, WORD_BYTES
 
@@ -28,22 +28,34 @@ OUTPUTS = {
 _SWITCHED = ("clk", "rst", "s_axis_", "m_axis_tvalid", "m_axis_tready")
 
 
-def harness(top: str, *, bursts: bool, active_low_reset: bool = False) -> str:
+def harness(
+    top: str,
+    *,
+    bursts: bool,
+    active_low_reset: bool = False,
+    host: bool = True,
+    sensor: Mapping[str, int] | None = None,
+) -> str:
     """The module ``HARNESS``, which instantiates the module ``top`` as ``core``.
 
     With ``bursts``, a long exchange clocks the core 16 more times in each cycle of ``clk``. That is
     faster, but those cycles take no simulated time, so a waveform cannot show them. With
-    ``active_low_reset``, the harness's ``rst`` drives the core's ``rst_n``.
+    ``active_low_reset``, the harness's ``rst`` drives the core's ``rst_n``. ``sensor`` has the width
+    of each of the core's sensor ports.
     """
-    template = Template((files(__package__) / "harness.v.jinja").read_text())
+    template = Environment(loader=PackageLoader(__package__, ".")).get_template("harness.v.jinja")
     return template.render(
         harness=HARNESS,
         top=top,
         bursts=bursts,
         active_low_reset=active_low_reset,
-        inputs=INPUTS,
-        outputs=OUTPUTS,
-        wired=[name for name in INPUTS | OUTPUTS if not name.startswith(_SWITCHED)],
+        host=host,
+        sensor=sensor,
+        inputs=INPUTS if host else {"clk": 1, "rst": 1},
+        outputs=OUTPUTS if host else {},
+        wired=[name for name in INPUTS | OUTPUTS if host and not name.startswith(_SWITCHED)],
+        job=job,
+        feeder=feeder,
         request_file=job.REQUEST_BUFFER,
         answer_file=job.ANSWER_BUFFER,
     )

@@ -2,15 +2,34 @@
 
 from cocotb.task import resume
 
+from ni1000.cosim.bench import feeder
+from ni1000.cosim.bench.clocked import Clocked
 from ni1000.cosim.bench.ports import Ports
+from ni1000.spec.formats import Integers
 from ni1000.spec.words import WORD_BYTES, from_bytes, to_bytes
 
 
-class SimulatedLink:
+class SimulatedSensor:
     """Blocking calls, from a thread under ``cocotb.task.bridge``, that advance the simulation."""
 
-    def __init__(self, ports: Ports) -> None:
+    def __init__(self, ports: Clocked) -> None:
         self.ports = ports
+
+    def start(self, script: Integers) -> None:
+        """Begin to play a script of ``feeder``'s on the sensor's ports. Other calls may follow."""
+        resume(feeder.start)(self.ports, script)
+
+    def finish(self) -> feeder.Played:
+        return resume(feeder.finish)(self.ports)
+
+
+class SimulatedLink(SimulatedSensor):
+    """The same, for a core with a host."""
+
+    ports: Ports
+
+    def __init__(self, ports: Ports) -> None:
+        super().__init__(ports)
         self.max_request = 1 << 22
 
     def exchange(self, request: bytes, max_answer: int) -> bytes:

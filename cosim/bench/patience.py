@@ -6,6 +6,7 @@ from ni1000.spec.shape import Shape
 PATIENCE = 4096  # cycles, which is enough for a small core
 LAYER_CHANGE = 100  # and enough to empty the pipeline after a layer
 POSITION = 8  # and for the shortest patch to wait for a bank of the input buffer
+LEVEL = 64  # and for one input of a frame
 
 
 def patience(config: Config, shape: Shape | None = None) -> int:
@@ -18,4 +19,6 @@ def patience(config: Config, shape: Shape | None = None) -> int:
         reads = each.kernel[0] + each.inputs // config.beat
         fabric = each.layer.rows(config) + each.layer.groups(config) * config.group_slots
         cycles += LAYER_CHANGE + each.grid.positions * (reads + fabric + POSITION)
+    if shape and shape.front_end:  # a frame's levels, and a window
+        cycles += shape.width + shape.front_end.frame_inputs * (LEVEL + shape.front_end.averaged)
     return PATIENCE + 2 * cycles

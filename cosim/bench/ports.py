@@ -1,9 +1,8 @@
-"""The core's clock, reset and buses. Every wait here is bounded.
+"""The core's buses. Every wait here is bounded.
 
 cocotbext-axi drives the registers and the short exchanges, and ``buffers`` the long ones.
 """
 
-import logging
 import random
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
@@ -12,9 +11,8 @@ from typing import Any
 
 import cocotb
 import numpy as np
-from cocotb.clock import Clock
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import ClockCycles, RisingEdge, SimTimeoutError, with_timeout
+from cocotb.triggers import RisingEdge, SimTimeoutError, with_timeout
 from cocotbext.axi import (
     AxiLiteBus,
     AxiLiteMaster,
@@ -25,13 +23,11 @@ from cocotbext.axi import (
 )
 
 from ni1000.cosim.bench import buffers
-from ni1000.cosim.bench.patience import PATIENCE
+from ni1000.cosim.bench.clocked import PERIOD, RESET_CYCLES, Clocked
 from ni1000.firmware.errors import CoreTimeout, LinkError, ProtocolError
 from ni1000.spec.formats import Integers
 from ni1000.spec.words import WORD_BYTES
 
-PERIOD = 10  # simulator steps
-RESET_CYCLES = 4
 QUIET_CYCLES = 64
 LONG_WORDS = 2048
 
@@ -44,17 +40,14 @@ class Timing:
     answer: list[int] = field(default_factory=list)
 
 
-class Ports:
-    """Drives the core's ports. Each end of each channel stalls in a share ``stall`` of cycles."""
+class Ports(Clocked):
+    """Drives the buses too. Each end of each channel stalls in a share ``stall`` of cycles."""
 
     def __init__(self, dut: Any, stall: float, seed: int) -> None:
-        self.dut = dut
-        self.patience = PATIENCE  # cycles without a transfer that count as a hang
         self.long_words = LONG_WORDS  # a longer request and answer together use `buffers`
         self.timing = Timing()
-        logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)
+        super().__init__(dut, stall, seed)
         buffers.rest(dut)
-        dut.rst.value = 1
         domain = (dut.clk, dut.rst)
         # With `byte_lanes=1` the drivers move whole words, which is faster than bytes.
         self.source = AxiStreamSource(
@@ -64,9 +57,7 @@ class Ports:
         self.registers = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), *domain)
         self._in = (dut.s_axis_tvalid, dut.s_axis_tready)
         self._out = (dut.m_axis_tvalid, dut.m_axis_tready)
-        self._random = random.Random(seed)
         self.stall_by(stall)
-        Clock(dut.clk, PERIOD, impl="gpi").start(start_high=False)
 
     def stall_by(self, stall: float) -> None:
         self.stall = stall
@@ -83,15 +74,6 @@ class Ports:
             yield
         finally:
             self._rest_channels(*channels)
-
-    async def idle(self, cycles: int) -> None:
-        await ClockCycles(self.dut.clk, cycles)
-
-    async def reset(self, cycles: int = RESET_CYCLES) -> None:
-        self.dut.rst.value = 1
-        await self.idle(cycles)
-        self.dut.rst.value = 0
-        await RisingEdge(self.dut.clk)
 
     async def exchange(self, words: Integers, max_words: int) -> Integers:
         """Send a packet and receive one, both at once."""
@@ -130,7 +112,7 @@ class Ports:
             raise ProtocolError("the core sent words that answer no request")
 
     async def _exchange_buffered(self, words: Integers, max_words: int) -> Integers:
-        seed = self._random.getrandbits(32)
+        seed = self.new_seed()
         self._rest_channels(self.source, self.sink)
         moved = await buffers.run(
             self.dut, words, max_words, patience=self.patience, stall=self.stall, seed=seed

@@ -61,13 +61,13 @@ def teach(
             driver.count(to_learn.samples[batch], to_learn.labels[batch])
             report_progress(len(every[batch]))
     learned = driver.read_back()
-    _check_images(prototypes_of(model.image), prototypes_of(learned.image), scoreboard)
+    check_images(prototypes_of(model.image), prototypes_of(learned.image), scoreboard)
     return Learned(learned, len(every), int(committed), int(refused), cycles / len(every))
 
 
-def _check_images(golden: PrototypeImage, rtl: PrototypeImage, scoreboard: Scoreboard) -> None:
-    """The driver has already refused an image whose layers differ from those that it loaded."""
-    names = [field.name for field in fields(golden) if field.name != "layers"]
+def check_images(golden: PrototypeImage, rtl: PrototypeImage, scoreboard: Scoreboard) -> None:
+    """The driver has already refused an image whose layers or front end are not as it loaded."""
+    names = [field.name for field in fields(golden) if field.name not in ("layers", "front_end")]
     arrays = [name for name in names if np.ndim(getattr(golden, name))]
     shared = min(len(golden.label), len(rtl.label))
     expected, found = (

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,13 @@ from ni1000.spec.formats import Floats, Integers, largest_value
 
 BLOCK_VALUES = 1 << 16
 MAX_SQUEEZE = 1e150
+
+
+class RawRuns(NamedTuple):
+    """Some samples as a core's front end takes them."""
+
+    runs: list[Integers]  # each is readings x channels, from the start of a recording
+    windows: Integers  # for each sample, its number among all the windows that the runs make
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -119,6 +126,12 @@ class FrontEnd:
         has_titles = self.is_table and len(self.used) == self.scaled_width
         strangeness.note(self.titles(names) if has_titles else [])
         return np.concatenate(vectors)
+
+    def raw_runs(self, samples: Any) -> RawRuns:
+        """For a model with a ``scaling``. A table is one run, with a reading for each row."""
+        blocks = [to_raw(self.mapped(block)) for block in self.feature_blocks(samples)]
+        rows = np.concatenate([np.zeros((0, self.width), np.int16), *blocks])
+        return RawRuns([rows], np.arange(len(rows)))
 
     def feature_blocks(self, samples: Any, names: Sequence[str] | None = None) -> Iterator[Floats]:
         """The samples' features, a few rows at a time. Only with ``names`` does it warn."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ni1000.golden.front_end.coding import note_missing
 from ni1000.golden.front_end.columns import Columns, column_titles
-from ni1000.golden.front_end.encoding import BLOCK_VALUES, FrontEnd
+from ni1000.golden.front_end.encoding import BLOCK_VALUES, FrontEnd, RawRuns
 from ni1000.golden.front_end.recordings import MAX_CHANNELS, Recordings, as_recordings
 from ni1000.golden.front_end.scaling import LINEAR, RAW_MAX, to_inputs, to_raw
 from ni1000.golden.front_end.strangeness import UNITS
@@ -72,7 +72,18 @@ class Sensor(FrontEnd):
         recordings = as_recordings(samples, self.width, columns)
         check_rate(recordings.sample_rate, self.sample_rate, "the model's")
         titles = column_titles(columns.names, self.width, "channel")
-        return replace(self.windowing.cut(raw_readings(self, recordings, titles)), cut_by=self._cut)
+        raw = raw_readings(self, recordings, titles)
+        padded = tuple(self.windowing.padded(raw))
+        return replace(self.windowing.cut(raw), raw=padded, cut_by=self._cut)
+
+    def raw_runs(self, samples: Any) -> RawRuns:
+        windows, cut = self.samples_of(samples, Columns()), self.windowing
+        used, run = np.unique(windows.recording, return_inverse=True)
+        ends = np.zeros(len(used), np.int64)
+        np.maximum.at(ends, run, windows.start + cut.size)
+        runs = [windows.raw[n][:end] for n, end in zip(used, ends, strict=True)]
+        counts = (ends - cut.size) // cut.hop + 1
+        return RawRuns(runs, (np.cumsum(counts) - counts)[run] + windows.start // cut.hop)
 
     def labelled(self, samples: Any, labels: Any, columns: Columns) -> tuple[Windows, Any]:
         windows = self.samples_of(samples, columns)

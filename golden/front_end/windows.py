@@ -57,6 +57,9 @@ class Windowing:
         """A window's steps, and the features of each."""
         return 1 if self.averaged else self.span, channels * max(len(self.bands), 1)
 
+    def padded(self, raw: Sequence[Integers]) -> list[Integers]:
+        return [np.pad(each, ((0, max(self.size - len(each), 0)), (0, 0)), "edge") for each in raw]
+
     def cut(self, raw: Sequence[Integers]) -> "Windows":
         """Every whole window. A recording shorter than one is padded with its last reading."""
         lengths = np.array([len(each) for each in raw])
@@ -66,9 +69,7 @@ class Windowing:
                 f"the {counts.sum():,} windows would hold {values:,} values, but the most is "
                 f"{MAX_VALUES:,}: give fewer recordings at a time, or train with a longer hop"
             )
-        padded = [
-            np.pad(each, ((0, max(self.size - len(each), 0)), (0, 0)), "edge") for each in raw
-        ]
+        padded = self.padded(raw)
         frames = self.bands.levels(padded, self.frame) if self.bands else padded
         return Windows(
             windowing=self,
@@ -94,6 +95,7 @@ class Windows:
     frames: Integers  # of all the recordings, end to end
     begins: Integers  # each recording's first frame among those
     lengths: Integers  # each recording's readings, before any padding
+    raw: tuple[Integers, ...] = ()  # those readings with their padding, if a model cut them
     cut_by: tuple[float, ...] = ()  # tells one model's windows from another's
 
     def __len__(self) -> int:

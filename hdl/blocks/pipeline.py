@@ -70,10 +70,12 @@ def ram(shape: ShapeLike, depth: int, init: Sequence[int] = (), style: str | Non
     return Memory(shape=shape, depth=max(depth, 2), init=init, attrs=attributes)
 
 
-def lut_ram(shape: ShapeLike, depth: int) -> Memory:
-    """A memory that is read asynchronously, from an address in a register.
+def lut_ram(shape: ShapeLike, depth: int, style: str | None = None) -> Memory:
+    """A memory that is read asynchronously from an address in a register, or transparently.
 
     A tool may move that register into a block RAM, which must then give the new data when a read
     meets a write. Vivado ensures that only with this attribute (Yosys's issue 5082).
     """
-    return Memory(shape=shape, depth=max(depth, 2), init=(), attrs={"rw_addr_collision": "yes"})
+    attributes: dict[str, Any] = {"rw_addr_collision": "yes"}
+    attributes |= {"ram_style": style} if style else {}
+    return Memory(shape=shape, depth=max(depth, 2), init=(), attrs=attributes)

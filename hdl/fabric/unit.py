@@ -27,7 +27,8 @@ class Unit(wiring.Component):
     ``|w| + |x|`` where they differ; for ``|w + x|`` it is the other way round. So the lanes sum
     only ``m``, separately for the two cases, and ``Readout`` adds the norms.
 
-    Exact: neither sum can exceed the input's norm, so neither overflows.
+    Exact: neither sum can exceed the input's norm, so neither overflows. A ``compact`` unit clears
+    its registers with their own resets. That saves LUTs, but spoils a large fabric's placement.
     """
 
     w: View  # a chunk of one neuron's weights, in sign and magnitude; it takes one in every cycle
@@ -35,8 +36,8 @@ class Unit(wiring.Component):
     first: Signal  # with `x`: this chunk starts new sums
     o: View  # the running sums; they include a chunk `latency` cycles after it
 
-    def __init__(self, config: Config) -> None:
-        self.latency = self.latency_for(config)
+    def __init__(self, config: Config, compact: bool = False) -> None:
+        self.latency, self._compact = self.latency_for(config), compact
         super().__init__(
             {
                 "w": In(chunk_layout(config)),
@@ -58,8 +59,9 @@ class Unit(wiring.Component):
             w, x = self.w[lane], self.x[lane]
             smaller = Mux(_below_in_gates(w.magnitude, x.magnitude), w.magnitude, x.magnitude)
             opposed = w.negative ^ x.negative
-            agree.append(register(m, masked(smaller, ~opposed), f"agree_{lane}"))
-            differ.append(register(m, masked(smaller, opposed), f"differ_{lane}"))
+            for terms, name, keep in ((agree, "agree", ~opposed), (differ, "differ", opposed)):
+                kept = Mux(keep, smaller, 0) if self._compact else masked(smaller, keep)
+                terms.append(register(m, kept, f"{name}_{lane}"))
 
         keep = delay(m, ~self.first, self.latency - 1, "keep")
         for name, terms in (("agree", agree), ("differ", differ)):

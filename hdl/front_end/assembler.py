@@ -28,7 +28,8 @@ class Assembler(wiring.Component):
     """Checks each value, puts it in sign and magnitude, and sums each vector's magnitudes.
 
     Weights and inputs both come this way, a word a cycle. A vector's last chunk is padded with
-    zeros, and leaves ``latency`` cycles after its last word.
+    zeros, and leaves ``latency`` cycles after its last word. If the values are ``trusted``, as
+    those of the raw path alone are, it checks nothing.
     """
 
     shape: View  # the loaded model's; it gives the length of a vector and the largest value
@@ -42,8 +43,10 @@ class Assembler(wiring.Component):
 
     latency = 4
 
-    def __init__(self, config: Config, encode: Encode = sign_and_magnitude) -> None:
-        self._config, self._encode = config, encode
+    def __init__(
+        self, config: Config, encode: Encode = sign_and_magnitude, trusted: bool = False
+    ) -> None:
+        self._config, self._encode, self._trusted = config, encode, trusted
         super().__init__(
             {
                 "shape": In(shape_layout(config)),
@@ -117,6 +120,7 @@ class Assembler(wiring.Component):
             faults.append((magnitude | allowed) != allowed)
             held = register(m, byte, f"byte_{n}")
             m.d.comb += values[n].eq(self._encode(held, magnitude, self._config.bits))
-        with m.If(valid & Cat(faults).any()):
-            m.d.sync += self.illegal.eq(1)
+        if not self._trusted:
+            with m.If(valid & Cat(faults).any()):
+                m.d.sync += self.illegal.eq(1)
         return values

@@ -37,8 +37,10 @@ class FrontEnd(wiring.Component):
     words: stream.Interface  # to the ring
     patches: stream.Interface  # they leave a cycle later
 
-    def __init__(self, config: Config, product: Product = CITY_BLOCK) -> None:
-        self._config, self._product = config, product
+    def __init__(
+        self, config: Config, product: Product = CITY_BLOCK, trusted: bool = False
+    ) -> None:
+        self._config, self._product, self._trusted = config, product, trusted
         chunks = layouts.flow(vector_chunk_layout(config))
         words = layouts.flow(word_layout(config))
         loop = {"looping": In(1), "words": Out(words), "patches": In(chunks)}
@@ -63,7 +65,9 @@ class FrontEnd(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.assembler = assembler = Assembler(self._config, self._product.encode)
+        m.submodules.assembler = assembler = Assembler(
+            self._config, self._product.encode, self._trusted
+        )
         weights, samples, chunks = self.weights, self.samples, assembler.o
         if self._config.layers:
             chunks = self._or_patches(m, assembler)

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.narrow import Narrow
-from ni1000.hdl.blocks.pipeline import below, delay, lut_ram, masked, register, valid_chain
+from ni1000.hdl.blocks.pipeline import LUT_RAM, below, delay, lut_ram, masked, register, valid_chain
 from ni1000.hdl.layers.payloads import outputs_layout
 from ni1000.hdl.store.descriptor import descriptor_layout
 from ni1000.spec import formats
@@ -29,7 +29,7 @@ class Pooling(wiring.Component):
     i: stream.Interface  # the activations at each position; those of a pool must come together
     o: stream.Interface  # the layer's output, `latency` cycles after the slot that completes it
 
-    latency = 2 + Narrow.latency
+    latency = 3 + Narrow.latency
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -40,7 +40,8 @@ class Pooling(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        options, slot, out = self.descriptor.options, self.i.payload, self.o.payload
+        options, out = self.descriptor.options, self.o.payload
+        slot, valid = register(m, self.i.payload, "arrived"), valid_chain(m, self.i.valid, 1)
 
         def larger(new: Value, old: Value, is_first: Value) -> Value:
             return Mux(is_first | below(old, new), new, old)
@@ -49,16 +50,16 @@ class Pooling(wiring.Component):
             return masked(old, ~is_first) + _flip_top(new).as_signed()
 
         ends_pool = slot.position.ends_pool
-        highest = self._reduce(
-            m, "pool", self.i.valid, slot, ends_pool, larger, slot.hidden[0].shape()
-        )
+        old = self._memory(m, "pool", slot.hidden[0].shape(), self.i.payload.index)
+        highest = self._reduce(m, "pool", valid, slot, ends_pool, larger, old)
         pooled = layouts.signal(slot.shape(), "pooled")
         m.d.comb += [pooled.eq(register(m, slot, "slot")), pooled.hidden.eq(Cat(highest))]
-        is_pooled = valid_chain(m, self.i.valid & ends_pool, 1, "is_pooled")
+        is_pooled = valid_chain(m, valid & ends_pool, 1, "is_pooled")
 
         ends_mean = pooled.position.last | ~options.mean
         wide = signed(formats.MEAN.bits + (self._config.activations - 1).bit_length())
-        sums = self._reduce(m, "mean", is_pooled, pooled, ends_mean, add, wide)
+        old = self._memory(m, "mean", wide, slot.index)
+        sums = self._reduce(m, "mean", is_pooled, pooled, ends_mean, add, old)
         m.d.comb += [
             self.o.valid.eq(valid_chain(m, is_pooled & ends_mean, 1 + Narrow.latency)[-1]),
             out.eq(delay(m, pooled, 1 + Narrow.latency, "averaged")),
@@ -69,6 +70,19 @@ class Pooling(wiring.Component):
             m.d.comb += out.hidden[n].eq(masked(_flip_top(narrow.o), out.live[n]))
         return m
 
+    def _memory(self, m: Module, name: str, shape: Shape, coming: Value) -> tuple[Any, Any]:
+        """A write port, and the running results of the slot that was ``coming`` a cycle ago."""
+        config = self._config
+        row = layouts.Row(shape, config.hidden_per_cycle)
+        depth = ceil_div(config.pooled_neurons, row.length)
+        m.submodules[name] = memory = lut_ram(
+            row.size, depth, LUT_RAM if config.save_rams else None
+        )
+        write = memory.write_port()
+        read = memory.read_port(transparent_for=[write])
+        m.d.comb += read.addr.eq(coming)
+        return write, row(read.data)
+
     def _reduce(
         self,
         m: Module,
@@ -77,23 +91,16 @@ class Pooling(wiring.Component):
         slot: Any,
         ends: Value,
         combine: Callable[[Value, Value, Value], Value],
-        shape: Shape,
+        memory: tuple[Any, Any],
     ) -> list[Value]:
         """Each neuron's running result, a cycle later. It restarts after ``ends``."""
-        count = self._config.hidden_per_cycle
-        row = layouts.Row(shape, count)
-        m.submodules[name] = memory = lut_ram(
-            row.size, ceil_div(self._config.pooled_neurons, count)
-        )
-        write, read = memory.write_port(), memory.read_port(domain="comb")
-        is_first, new = Signal(name=f"first_of_{name}", init=1), layouts.signal(row, f"new_{name}")
+        write, old = memory
+        is_first = Signal(name=f"first_of_{name}", init=1)
+        new = layouts.signal(old.shape(), f"new_{name}")
         with m.If(valid & slot.last):
             m.d.sync += is_first.eq(ends)
-        m.d.comb += [
-            new[n].eq(combine(slot.hidden[n], row(read.data)[n], is_first)) for n in range(count)
-        ]
-        m.d.comb += [write.en.eq(valid), write.data.eq(new)]
-        m.d.comb += [port.addr.eq(slot.index) for port in (write, read)]
+        m.d.comb += [new[n].eq(combine(slot.hidden[n], old[n], is_first)) for n in range(len(old))]
+        m.d.comb += [write.en.eq(valid), write.addr.eq(slot.index), write.data.eq(new)]
         return list(register(m, new, f"{name}_so_far"))
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Const, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
@@ -57,11 +57,18 @@ class ModelState(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config = self._config
+        config, state = self._config, self._contents.state
+        m.d.comb += [
+            self.layer[name].eq(self.shape[name]) for name in ("last_input", "last_neuron")
+        ]
+        if self._contents.fixed and not config.learns:
+            for name, value in state.items():
+                output = getattr(self, name)
+                m.d.comb += output.eq(Const(value, output.shape()))
+            return m
         shape, free, loaded, crc = (
             self._kept(m, name) for name in ("shape", "free", "loaded", "crc")
         )
-        m.d.comb += [self.layer[name].eq(shape[name]) for name in ("last_input", "last_neuron")]
         last_input, neurons = shape.last_input, free.neuron
         if config.layers:
             last_input = self.current.last_input

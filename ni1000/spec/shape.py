@@ -99,6 +99,18 @@ class Shape:
     def last_class(self) -> int:
         return self.classes - 1
 
+    def windows(self, readings: int) -> int:
+        """How many windows its front end makes of the first readings of a recording."""
+        first = self.readings(1)
+        return max((readings - first) // (self.readings(2) - first) + 1, 0)
+
+    def readings(self, windows: int) -> int:
+        """The fewest readings that make so many windows, which is one or more."""
+        own = self.front_end
+        assert own is not None
+        span = self.width // own.frame_inputs + own.averaged - 1
+        return (span + (windows - 1) * own.hop) * own.frame
+
     def count(self, per: Per) -> int:
         return {
             Per.ONCE: 1,

@@ -1,16 +1,17 @@
 """The compression of tails, which also gives a level's logarithm."""
 
-from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
+from collections.abc import Collection
+
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import delay, register
-from ni1000.spec.front_end import LEVEL, LOG, MAX_KNEE, SOURCE
+from ni1000.spec.front_end import LOG, RAW, SOURCE
 
-SIZE_BITS = LEVEL.bits + 1  # of a difference plus its knee
-STEPS = ((16, 8), (4, 2, 1))  # the shifts that bring its highest 1 to the top, in each cycle
+STEPS = ((16, 8), (4, 2, 1))  # the shifts that bring a size's highest 1 to the top, in each cycle
 
 
 class Compressor(wiring.Component):
@@ -22,28 +23,32 @@ class Compressor(wiring.Component):
 
     latency = 5
 
-    def __init__(self, value: Shape) -> None:
+    def __init__(self, value: Shape, knees: Collection[int]) -> None:
+        self._knees = knees
         super().__init__(
             {"i": In(value), "source": In(layouts.word(SOURCE)), "o": Out(layouts.number(LOG))}
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        knee = register(m, self.source.knee, "knee")
-        difference = register(m, self.i - self.source.centre, "difference")
+        knee, knees = register(m, self.source.knee, "knee"), self._knees
+        width = max(len(self.i), RAW.bits + 1)
+        difference = register(m, self.i - self.source.centre, "difference", signed(width))
+        size_bits = max(width - 1, max(knees)) + 1
         negative = difference[-1]
-        power = register(m, Cat(self.source.knee == n for n in range(MAX_KNEE + 1)), "power")
+        power = Cat(self.source.knee == n if n in knees else 0 for n in range(max(knees) + 1))
+        power = register(m, power, "power")
         size = Cat(1, difference[:-1] ^ negative.replicate(len(difference) - 1)) + Cat(
             negative, power
         )
-        size, zeros = register(m, size[1 : 1 + SIZE_BITS], "size"), Const(0, 0)
+        size, zeros = register(m, size[1 : 1 + size_bits], "size"), Const(0, 0)
         for cycle, steps in enumerate(STEPS):
             for step in steps:
                 is_zero = ~size[-step:].any()
                 size, zeros = _normalise(size, step, is_zero), Cat(is_zero, zeros)
             size, zeros = register(m, size, f"size_{cycle}"), register(m, zeros, f"zeros_{cycle}")
 
-        highest = delay(m, (SIZE_BITS - 1 - knee[:-1])[: len(zeros)], 3, "highest")
+        highest = delay(m, (size_bits - 1 - knee[:-1])[: len(zeros)], 3, "highest")
         log = Cat(size[-1 - LOG.fraction : -1], (highest - zeros)[: len(zeros)])
         negative, linear = delay(m, negative, 3, "negative"), delay(m, knee[-1], 3, "linear")
         plain = delay(m, self.i[: LOG.bits], 4, "plain")

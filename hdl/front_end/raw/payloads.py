@@ -18,6 +18,7 @@ from ni1000.spec.front_end import (
     HEADER_FIELDS,
     LEVEL,
     LINEAR,
+    MAX_KNEE,
     RAW,
     STATE,
 )
@@ -51,7 +52,7 @@ class Sizes:
     config: Config
     is_fixed: bool
     most: dict[str, int]  # of each field of the header
-    has_knees: bool
+    knees: frozenset[int]  # that a compressed feature can have
     has_mixtures: bool
     has_bands: bool
 
@@ -59,15 +60,15 @@ class Sizes:
     def of(cls, config: Config, contents: Contents) -> "Sizes":
         if contents.fixed:
             assert contents.front_end is not None
-            own, has_knees = contents.front_end.shape, (contents.front_end.knees != LINEAR).any()
-            return cls(config, True, own.header, bool(has_knees), own.mixtures > 0, own.bands > 0)
+            own, knees = contents.front_end.shape, frozenset(contents.front_end.knees.tolist())
+            return cls(config, True, own.header, knees - {LINEAR}, own.mixtures > 0, own.bands > 0)
         most = {name: form.max for name, form in HEADER_FIELDS.items()}
         most |= dict.fromkeys(
             ("last_record", "last_feature", "last_channel"), config.coefficients - 1
         )
-        has_scratch = config.scratch > 0
+        has_scratch, knees = config.scratch > 0, frozenset(range(MAX_KNEE + 1))
         return cls(
-            config, False, most | {"scratch": config.scratch}, True, has_scratch, has_scratch
+            config, False, most | {"scratch": config.scratch}, knees, has_scratch, has_scratch
         )
 
     @property

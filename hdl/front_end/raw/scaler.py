@@ -15,7 +15,14 @@ from ni1000.hdl.front_end.raw.compressor import Compressor
 from ni1000.hdl.front_end.raw.mixer import Mixer
 from ni1000.hdl.front_end.raw.payloads import PHASES, Sizes
 from ni1000.spec.formats import Format
-from ni1000.spec.front_end import FINE_FRACTION, INTERCEPT, RECORD_WORDS, SLOPE, SOURCE
+from ni1000.spec.front_end import (
+    FINE_FRACTION,
+    HISTORY_SLACK,
+    INTERCEPT,
+    RECORD_WORDS,
+    SLOPE,
+    SOURCE,
+)
 
 
 def clip(value: Value, largest: Value, fraction: int = 0) -> Value:
@@ -45,6 +52,8 @@ class Scaler(wiring.Component):
     o: stream.Interface  # the inputs, `latency` cycles after they start
     busy: Signal  # a value is under way, or a mixture is due
 
+    most_latency = HISTORY_SLACK - 1  # so that `room` is in time
+
     def __init__(self, sizes: Sizes) -> None:
         self._sizes, self.latency = sizes, self.latency_for(sizes)
         super().__init__(
@@ -68,7 +77,7 @@ class Scaler(wiring.Component):
         """
         if sizes.has_mixtures or not sizes.is_fixed:
             return sizes.fetch_latency + 3 * PHASES
-        return sizes.fetch_latency + (Compressor.latency if sizes.has_knees else 1)
+        return sizes.fetch_latency + (Compressor.latency if sizes.knees else 1)
 
     @classmethod
     def latency_for(cls, sizes: Sizes) -> int:
@@ -147,9 +156,9 @@ class Scaler(wiring.Component):
     def _compressed(self, m: Module, cycles: int) -> Value:
         """A feature's value, this many cycles after it starts."""
         sizes = self._sizes
-        if not sizes.has_knees:
+        if not sizes.knees:
             return delay(m, self.i.payload, cycles, "plain")
-        m.submodules.compressor = compressor = Compressor(sizes.value)
+        m.submodules.compressor = compressor = Compressor(sizes.value, sizes.knees)
         m.d.comb += [
             compressor.i.eq(delay(m, self.i.payload, sizes.fetch_latency, "arriving")),
             compressor.source.eq(layouts.word(SOURCE)(self.words[0].word)),

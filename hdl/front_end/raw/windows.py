@@ -27,7 +27,7 @@ class Windows(wiring.Component):
     o: stream.Interface  # the words of each window's vector
     busy: Signal  # a whole window has not yet left
 
-    latency = 3  # from a window's last input to its first, as it is packed
+    latency = 4  # from a window's last input to its first word, less that word's other values
 
     def __init__(self, sizes: Sizes) -> None:
         self._sizes, config = sizes, sizes.config
@@ -89,8 +89,12 @@ class Windows(wiring.Component):
         return m
 
     def _pack(self, m: Module, value: Value, steps: Value, place: Position, moves: Signal) -> Value:
-        """Gather the values that are read into words. Return whether one is on its way."""
-        lanes, ends_word, last = Signal(WORD_BYTES), Signal(), Signal()  # `lanes` is one-hot
+        """Gather the values that are read into words. Return whether one is on its way.
+
+        A whole word waits in a register of its own, so a short stall holds up no read.
+        """
+        lanes, is_whole = Signal(WORD_BYTES), Signal()  # `lanes` is one-hot
+        last = Signal(2, reset_less=True)  # of the value that is read, and of the gathered word
         gathered = [
             Signal(value.shape(), name=f"gathered_{n}", reset_less=True) for n in range(WORD_BYTES)
         ]
@@ -100,20 +104,17 @@ class Windows(wiring.Component):
         with m.If(moves):
             m.d.sync += [
                 lanes.eq(masked(layouts.one_hot(place.o, WORD_BYTES), steps)),
-                ends_word.eq(
-                    steps & (place.at_last | (layouts.low_bits(place.o, WORD_BYTES) == 3))
-                ),
-                last.eq(place.at_last),
+                last.eq(last << 1 | steps & place.at_last),
+                is_whole.eq(lanes[-1] | (lanes.any() & last[0])),
             ]
-            for n, each in enumerate(gathered):
-                with m.If(lanes[n]):
-                    m.d.sync += each.eq(value)
-            with m.If(ends_word):
-                m.d.sync += [self.o.valid.eq(1), self.o.payload.last.eq(last)]
-                for n, each in enumerate(gathered):
-                    m.d.sync += word[n].eq(Mux(lanes[n], value, masked(each, lanes[n + 1 :].any())))
-        m.d.comb += [moves.eq(~(self.o.valid & ends_word)), self.o.payload.data.eq(word)]
-        return lanes.any()
+            with m.If(is_whole):
+                m.d.sync += [self.o.valid.eq(1), self.o.payload.last.eq(last[1])]
+                m.d.sync += [word[n].eq(each) for n, each in enumerate(gathered)]
+        for n, each in enumerate(gathered):
+            with m.If(moves & (lanes[n] | lanes[0])):
+                m.d.sync += each.eq(Mux(lanes[0], 0, value) if n else value)
+        m.d.comb += [moves.eq(~(self.o.valid & is_whole)), self.o.payload.data.eq(word)]
+        return lanes.any() | is_whole
 
 
 def _count(count: Value, up: Value, last_down: Value, down: Value) -> Value:

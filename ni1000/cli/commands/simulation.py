@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ni1000.cli.cores import note_default
+from ni1000.cli.cores import config_for, has_streams, preset_for, shape_for
 from ni1000.cli.files import check_outputs, preset_file, read
 from ni1000.cli.output import Exit, print_table, report
 from ni1000.data.source import about
+from ni1000.golden.front_end.sensor import window_facts
 from ni1000.golden.kinds import prototypes_of
 from ni1000.golden.metrics import true_classes
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import choose_config, default_preset
 
 if TYPE_CHECKING:
     from ni1000.cosim.bench.compare import Comparison
@@ -38,14 +38,23 @@ def run_demo(arguments: Namespace) -> Exit:
 
 def run_cosim(arguments: Namespace) -> Exit:
     from ni1000.cosim.cosimulate import cosimulate
+    from ni1000.hdl.timing import reading_cycles
     from ni1000.report.parts import parts_of
 
     if arguments.output and not arguments.learn:
         raise InputError("--output saves what the core has learned, so it needs --learn")
+    if arguments.output and arguments.no_host:
+        raise InputError("a core with no host cannot be read back, so there is no --output")
+    if has_streams(arguments) and (arguments.trace or arguments.report):
+        raise InputError(
+            "a sensor's streams carry only answers, so there is no --trace or --report"
+        )
     inputs = [arguments.model, *arguments.data, arguments.learn, arguments.verilog]
     inputs.append(preset_file(arguments.preset))
     check_outputs([arguments.output, arguments.trace, arguments.waves, arguments.report], inputs)
     model = load_model(arguments.model)
+    with about(arguments.model):
+        shape = shape_for(arguments, model)
     data = read(arguments.data, arguments, model, None, "test")
     samples = data.samples[: arguments.limit]
     to_learn, taught = _read_to_learn(arguments, model) if arguments.learn else (None, model)
@@ -54,17 +63,20 @@ def run_cosim(arguments: Namespace) -> Exit:
         if data.labels is not None:
             truth = true_classes(taught, data.labels, len(data.samples))[: len(x)]
     # Preset fit is sized for all that will be learned. Any other need only hold the model as it is.
-    shape = taught.image.shape
-    preset = arguments.preset or default_preset(shape)
-    if preset.lower() != "fit":
-        shape = replace(shape, neurons=model.neurons)
-    if (core := arguments.verilog) is None:
-        core = choose_config(preset, shape)
-        note_default(arguments.preset, core, shape)
+    assert shape is not None
+    preset, shape = preset_for(arguments, shape), replace(shape, classes=len(taught.class_names))
+    if preset.lower() == "fit":
+        shape = replace(shape, neurons=taught.neurons)
+    core = arguments.verilog or config_for(arguments, shape)
+    # A run of raw values through filters is slow, so it is left to --sensor and --no-host.
+    has_raw = model.front_end.scaling and (has_streams(arguments) or not _has_bands(model))
     comparison = cosimulate(
         model,
         x,
         core,
+        raw=model.front_end.raw_runs(samples) if has_raw else None,
+        sensor=arguments.sensor,
+        no_host=arguments.no_host,
         to_learn=to_learn,
         built_in=arguments.built_in,
         traced=not arguments.untraced,
@@ -76,6 +88,8 @@ def run_cosim(arguments: Namespace) -> Exit:
     )
     accuracy = None if truth is None else float(np.mean(comparison.rtl["class"] == truth))
     results = _report_learning(comparison, arguments.output)
+    if has_streams(arguments):
+        results["cycles_per_reading"] = reading_cycles(comparison.config, shape, arguments.no_host)
     if arguments.report:
         from ni1000.report.page import write_report
 
@@ -98,6 +112,10 @@ def run_cosim(arguments: Namespace) -> Exit:
     if layers and not arguments.json:
         print_table(layers, title="Each layer, calculated and not measured:")
     return status
+
+
+def _has_bands(model: Model) -> bool:
+    return window_facts(model.front_end)["bands"] is not None
 
 
 def _read_to_learn(arguments: Namespace, model: Model) -> tuple["ToLearn", Model]:

@@ -26,8 +26,8 @@ SYNTHESIS_FOR_BALANCE = (
 
 # Four rounds of mapping for area.
 ABC_FOR_AREA = "+" + "strash;dch;if,-a,-K,4;mfs2,-a;lutpack,-S,1;" * 4 + "cleanup"
-# Selects the memories to move into block RAM: those of over 12 bits or over 16 rows, with at most one
-# write port, one synchronous read port, and no ram_style of their own.
+# Selects the memories to move into block RAM: those of over 12 bits or over 16 rows, with at most
+# one write port, one synchronous read port, and no ram_style of their own.
 LARGE_RAMS = (
     "r:WIDTH>12 r:SIZE>16 %u t:$mem_v2 %i r:WR_PORTS<2 %i r:RD_PORTS=1 %i r:RD_CLK_ENABLE>0 %i "
     "a:ram_style %d"

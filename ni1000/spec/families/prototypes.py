@@ -51,12 +51,13 @@ class PrototypeImage(Image):
     def grew_from(self, earlier: Self) -> bool:
         """Whether learning could have made this from ``earlier``.
 
-        Learning adds prototypes and classes, but changes no layer, stored vector or label.
+        Learning adds prototypes and classes, but changes no front end, layer, vector or label.
         """
-        shape, kept = earlier.shape, slice(len(earlier.label))
+        shape, kept, both = earlier.shape, slice(len(earlier.label)), (self, earlier)
         return (
             replace(self.shape, neurons=shape.neurons, classes=shape.classes) == shape
             and self.classes >= earlier.classes
+            and np.array_equal(*(each.front_end and each.front_end.records for each in both))
             and all(
                 np.array_equal(now.rows(), before.rows())
                 for now, before in zip(self.layers, earlier.layers, strict=True)
