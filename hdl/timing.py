@@ -3,6 +3,7 @@
 The tests check them against the simulated core.
 """
 
+from dataclasses import replace
 from itertools import pairwise
 
 from ni1000.hdl.blocks.skid_buffer import SkidBuffer
@@ -48,11 +49,19 @@ def least_cycles(config: Config, shape: Shape) -> int:
     return max(words_for(shape.inputs), Fabric.cycles(config, shape.layer), head)
 
 
+def value_cycles(shape: Shape, is_fixed: bool) -> int:
+    """The least cycles between the values of one reading. The queue holds a short one."""
+    assert shape.front_end is not None
+    return 1 if is_fixed or shape.front_end.channels <= QUEUE else PHASES
+
+
 def reading_cycles(config: Config, shape: Shape, is_fixed: bool) -> int:
     """Readings this many cycles apart never overrun, if each answer is taken and no host is busy.
 
-    It is a bound: it lets no window overlap the next in the datapath.
+    It is a bound: it lets no window overlap the next, and a model that learns fills its memory.
     """
+    if shape.kind.family.learns:
+        shape = replace(shape, neurons=config.capacity_for(shape))
     own = shape.front_end
     assert own is not None
     scaling, each = Scaler.most_latency + 2 * PHASES, own.channels * (1 if is_fixed else PHASES)

@@ -40,8 +40,8 @@ def harness(
 
     With ``bursts``, a long exchange clocks the core 16 more times in each cycle of ``clk``. That is
     faster, but those cycles take no simulated time, so a waveform cannot show them. With
-    ``active_low_reset``, the harness's ``rst`` drives the core's ``rst_n``. ``sensor`` has the width
-    of each of the core's sensor ports.
+    ``active_low_reset``, the harness's ``rst`` drives the core's ``rst_n``. ``sensor`` has the
+    width of each of the core's sensor ports.
     """
     template = Environment(loader=PackageLoader(__package__, ".")).get_template("harness.v.jinja")
     return template.render(

@@ -128,6 +128,8 @@ static int send_vector(ni1000_core *core, const int8_t *vector) {
     return 0;
 }
 
+#define ONE_OR_NONE 0xFFFFFFFFu /* vectors; with none, finish returns NI1000_AGAIN */
+
 /* Receive an answer: head_words into head, tail_words into tail, and then the trailer. */
 static int finish(ni1000_core *core, uint32_t vectors, uint32_t *head, size_t head_words,
                   uint32_t *tail, size_t tail_words) {
@@ -142,6 +144,11 @@ static int finish(ni1000_core *core, uint32_t vectors, uint32_t *head, size_t he
         else return NI1000_ERROR_DEVICE;
     }
     status = GET(word, TRAILER_STATUS);
+    if (!word && !at && vectors == ONE_OR_NONE) {
+        core->in_step = 1;
+        return NI1000_AGAIN;
+    }
+    if (vectors == ONE_OR_NONE) vectors = 1;
     if (!status && (at != head_words + tail_words || GET(word, TRAILER_COUNT) != vectors))
         return NI1000_ERROR_DEVICE;
     core->in_step = 1;
@@ -180,15 +187,76 @@ static uint32_t width_of(const uint32_t *image) {
     return NI1000_CELL(table, HEIGHT) * NI1000_CELL(table, WIDTH) * NI1000_CELL(table, CHANNELS);
 }
 
-static int crc_holds(const uint32_t *image, size_t words) {
+/* An image, less any words that are left out of it. */
+typedef struct {
+    const uint32_t *image;
+    size_t words, gap_at, gap;
+} excerpt;
+
+static excerpt whole(const uint32_t *image, size_t words) {
+    excerpt all = {NULL, 0, 0, 0};
+    all.image = image;
+    all.words = words;
+    return all;
+}
+
+/* The image without its front end. The gap is 0 if it has none, or is too short for it. */
+static excerpt without_front_end(const uint32_t *image, size_t words) {
+    excerpt rest = whole(image, words);
+    const uint32_t structure = GET(image[0], SHAPE_FIRST_KIND);
+    size_t at = NI1000_SHAPE_WORDS, gap;
+    if (!(structure & NI1000_STRUCTURE_FRONT_END) || words <= at + NI1000_FRONT_END_WORDS) return rest;
+    if (structure & NI1000_STRUCTURE_LAYERS)
+        at += NI1000_SAMPLE_WORDS + NI1000_CELL(image + at, LAYERS) * NI1000_LAYER_WORDS;
+    if (words <= at) return rest;
+    gap = NI1000_FRONT_END_WORDS + NI1000_RECORD_WORDS * (NI1000_HEADER(image + at, LAST_RECORD) + 1);
+    if (words <= at + gap) return rest;
+    rest.words -= gap;
+    rest.gap_at = at;
+    rest.gap = gap;
+    return rest;
+}
+
+static uint32_t word_of(const excerpt *own, size_t at) {
+    if (!at && own->gap) return own->image[0] & ~PUT(NI1000_STRUCTURE_FRONT_END, SHAPE_FIRST_KIND);
+    return own->image[at < own->gap_at ? at : at + own->gap];
+}
+
+static uint32_t crc_of(excerpt own) {
     uint32_t crc = 0xFFFFFFFFu;
     size_t at;
     int bit;
-    for (at = 0; at < words - 1; at++) {
-        crc ^= image[at];
+    for (at = 0; at < own.words - 1; at++) {
+        crc ^= word_of(&own, at);
         for (bit = 0; bit < 32; bit++) crc = crc >> 1 ^ (crc & 1 ? 0xEDB88320u : 0);
     }
-    return (crc ^ 0xFFFFFFFFu) == image[words - 1];
+    return crc ^ 0xFFFFFFFFu;
+}
+
+static int crc_holds(const uint32_t *image, size_t words) {
+    return crc_of(whole(image, words)) == image[words - 1];
+}
+
+/* Whether the core holds the front end that `rest` leaves out. */
+static int check_front_end(ni1000_core *core, const excerpt *rest) {
+    const uint32_t *header = rest->image + rest->gap_at;
+    uint32_t records, scratch, history;
+    if (!(core->features & NI1000_FEATURE_FRONT_END)) return NI1000_STATUS_BAD_SHAPE;
+    TRY(get(core, NI1000_REGISTER_COEFFICIENTS, &records));
+    TRY(get(core, NI1000_REGISTER_SCRATCH, &scratch));
+    TRY(get(core, NI1000_REGISTER_HISTORY, &history));
+    if (NI1000_HEADER(header, LAST_RECORD) >= records || NI1000_HEADER(header, SCRATCH) > scratch)
+        return NI1000_STATUS_BAD_SHAPE;
+    return width_of(rest->image) + NI1000_HISTORY_SLACK > history ? NI1000_STATUS_BAD_SHAPE : 0;
+}
+
+/* Note what ni1000_classify_raw needs of the front end that the core holds. */
+static void take_front_end(ni1000_core *core, const uint32_t *header) {
+    const uint32_t last_input = NI1000_HEADER(header, FILTERED) ? NI1000_HEADER(header, LAST_FEATURE)
+                                                                : NI1000_HEADER(header, LAST_RECORD);
+    const uint32_t frames = (NI1000_HEADER(header, LAST_STEP) + 1) / (last_input + 1);
+    core->channels = NI1000_HEADER(header, LAST_CHANNEL) + 1;
+    core->hop = frames * (NI1000_HEADER(header, LAST_READING) + 1);
 }
 
 /* The core's count of loads, or 0 if it has none. */
@@ -235,6 +303,7 @@ int ni1000_open(ni1000_core *core, const ni1000_bus *bus) {
     if (value != NI1000_PROTOCOL_VERSION) return NI1000_ERROR_DEVICE;
     TRY(get(core, NI1000_REGISTER_FEATURES, &value));
     if (!bus->send && !(value & NI1000_FEATURE_WINDOW)) return NI1000_ERROR_WINDOW;
+    core->features = value;
     core->counts_loads = (value & NI1000_FEATURE_MODEL_LOADS) != 0;
     return soft_reset(core);
 }
@@ -242,15 +311,23 @@ int ni1000_open(ni1000_core *core, const ni1000_bus *bus) {
 int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
     const kind_layout *layout;
     uint32_t loads, crc, classes, neurons;
+    excerpt rest;
+    int is_whole;
     if (words <= NI1000_SHAPE_WORDS + NI1000_SAMPLE_WORDS) return NI1000_ERROR_ARGUMENT;
     TRY(get_loads(core, &loads));
     TRY(get(core, NI1000_REGISTER_MODEL_CLASSES, &classes));
     TRY(get(core, NI1000_REGISTER_MODEL_CRC, &crc));
     TRY(get(core, NI1000_REGISTER_MODEL_NEURONS, &neurons));
     if (!classes) return NI1000_STATUS_NO_MODEL;
-    if (crc != image[words - 1]) return NI1000_ERROR_MODEL;
+    rest = without_front_end(image, words);
+    is_whole = crc == image[words - 1];
+    if (!is_whole && (!rest.gap || crc != crc_of(rest))) return NI1000_ERROR_MODEL;
+    if (!is_whole) words = rest.words;
     layout = layout_of(kind_of(image));
     if (!layout) return NI1000_ERROR_ARGUMENT;
+    core->channels = core->hop = 0;
+    if (is_whole && rest.gap && !(core->features & NI1000_FEATURE_SENSOR))
+        take_front_end(core, image + rest.gap_at);
     core->kind = layout->kind;
     core->inputs = width_of(image);
     core->neuron_words = words_for(GET(image[0], SHAPE_FIRST_INPUTS)) + layout->record_words;
@@ -268,14 +345,20 @@ int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
 int ni1000_load(ni1000_core *core, const uint32_t *image, size_t words) {
     size_t at;
     uint32_t inputs = core->inputs;
+    excerpt sent;
     int status;
     if (words <= NI1000_SHAPE_WORDS || words > NI1000_LENGTH_LENGTH_MASK)
         return NI1000_ERROR_ARGUMENT;
     /* Check the CRC here: the core would discard its old model before it found the error. */
     if (!crc_holds(image, words)) return NI1000_STATUS_BAD_CRC;
+    sent = without_front_end(image, words);
+    status = sent.gap ? check_front_end(core, &sent) : 0;
+    if (status < 0 || (status && core->features & NI1000_FEATURE_SENSOR)) return status;
+    if (!status) sent = whole(image, words);
     core->inputs = 0;
-    TRY(begin(core, NI1000_OPCODE_LOAD, 0, 0, (uint32_t)words));
-    for (at = 0; at < words; at++) TRY(send_word(core, image[at], at == words - 1));
+    TRY(begin(core, NI1000_OPCODE_LOAD, 0, 0, (uint32_t)sent.words));
+    for (at = 0; at < sent.words - 1; at++) TRY(send_word(core, word_of(&sent, at), 0));
+    TRY(send_word(core, sent.gap ? crc_of(sent) : image[words - 1], 1));
     status = finish(core, 0, NULL, 0, NULL, 0);
     if (status == NI1000_STATUS_BAD_SHAPE) core->inputs = inputs; /* the old model stays */
     return status ? status : ni1000_attach(core, image, words);
@@ -351,6 +434,28 @@ int ni1000_classify(ni1000_core *core, const int8_t *vector, ni1000_answer *answ
     TRY(finish(core, 1, words, count, scores, scores ? core->classes : 0));
     TRY(check_no_load(core));
     return decode(layout, core->classes, core->neighbours, words, answer);
+}
+
+int ni1000_classify_raw(ni1000_core *core, const int16_t *raw, uint32_t readings, int restart,
+                        ni1000_answer *answer) {
+    const kind_layout *layout = layout_of(core->kind);
+    const uint32_t options = NI1000_SECTION_DETAILS | (restart ? 0 : NI1000_RAW_CONTINUE);
+    uint32_t words[NI1000_MAX_ANSWER_WORDS], left, at;
+    int result;
+    TRY(check_model(core));
+    if (!core->channels) return NI1000_STATUS_WRONG_KIND;
+    if (!readings || readings > core->hop) return NI1000_ERROR_ARGUMENT;
+    left = readings * ((core->channels + 1) / 2);
+    TRY(begin(core, NI1000_OPCODE_CLASSIFY_RAW, options, core->channels, left));
+    for (; left; raw += core->channels) {
+        for (at = 0; at < core->channels; at += 2) {
+            const uint32_t high = at + 1 < core->channels ? (uint16_t)raw[at + 1] : 0;
+            TRY(send_word(core, (uint16_t)raw[at] | high << 16, !--left));
+        }
+    }
+    result = finish(core, ONE_OR_NONE, words, answer_words(layout, core->neighbours), NULL, 0);
+    if (!result || result == NI1000_AGAIN) TRY(check_no_load(core));
+    return result ? result : decode(layout, core->classes, core->neighbours, words, answer);
 }
 
 static int teach(ni1000_core *core, const int8_t *vector, int32_t class_index, uint32_t options,

@@ -135,6 +135,23 @@ static int read_core(const ni1000_bus *bus, uint32_t *modes, uint32_t *features,
     return SIZE(HIDDEN_PER_CYCLE) && SIZE(CLASSES_PER_CYCLE) ? 0 : NI1000_ERROR_DEVICE;
 }
 
+/* Only a core with a sensor must hold an image's front end. */
+static int check_front_end(const ni1000_bus *bus, const uint32_t *image, const uint32_t *header,
+                           ni1000_misfit *misfit) {
+    const uint32_t *cells = image + NI1000_SHAPE_WORDS;
+    uint64_t width = GET(image[0], SHAPE_FIRST_INPUTS);
+    uint32_t records, scratch, history;
+    if (bus->read(bus->context, NI1000_REGISTER_COEFFICIENTS, &records) ||
+        bus->read(bus->context, NI1000_REGISTER_SCRATCH, &scratch) ||
+        bus->read(bus->context, NI1000_REGISTER_HISTORY, &history))
+        return NI1000_ERROR_BUS;
+    if (header != cells) width = (uint64_t)CELL(cells, HEIGHT) * CELL(cells, WIDTH) * CELL(cells, CHANNELS);
+    need(misfit, NI1000_HEADER(header, LAST_RECORD) + 1, records, "coefficients");
+    need(misfit, NI1000_HEADER(header, SCRATCH), scratch, "scratch");
+    need(misfit, width + NI1000_HISTORY_SLACK, history, "history");
+    return 0;
+}
+
 int ni1000_check_fit(ni1000_core *core, const uint32_t *image, size_t words,
                      ni1000_misfit *misfit) {
     uint32_t sizes[(NI1000_REGISTER_POOLED_NEURONS - NI1000_REGISTER_BITS) / 4 + 1] = {0};
@@ -158,5 +175,11 @@ int ni1000_check_fit(ni1000_core *core, const uint32_t *image, size_t words,
         need(misfit, 1, (features & NI1000_FEATURE_ONE_DISTANCE) != 0, "one_distance");
     NEED(GET(image[0], SHAPE_FIRST_BITS), BITS, "bits");
     NEED(layers, LAYERS, "layers");
+    if (structure & NI1000_STRUCTURE_FRONT_END && features & NI1000_FEATURE_SENSOR) {
+        const size_t start = layers ? table_start + layers * NI1000_LAYER_WORDS : NI1000_SHAPE_WORDS;
+        if (words <= start + NI1000_FRONT_END_WORDS) return NI1000_ERROR_ARGUMENT;
+        failure = check_front_end(&core->bus, image, image + start, misfit);
+        if (failure) return failure;
+    }
     return misfit->limit ? NI1000_STATUS_BAD_SHAPE : check_parts(sizes, image, layers, misfit);
 }

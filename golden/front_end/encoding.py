@@ -162,7 +162,12 @@ class FrontEnd:
     def quantise(self, values: NDArray[Any], bits: int) -> Integers:
         if not self.scaling:
             return self._round(self.mapped(values), bits)
-        fine = self.scaling.fine(to_raw(self.mapped(values)), bits)
+        return self.encode_raw(to_raw(self.mapped(values)), bits)
+
+    def encode_raw(self, raw: Integers, bits: int) -> Integers:
+        """The vectors of one of ``raw_runs``."""
+        assert self.scaling is not None
+        fine = self.scaling.fine(raw, bits)
         return np.hstack([to_inputs(fine, bits), self.mixtures.apply(fine, bits)])
 
     def _round(self, scaled: Floats, bits: int) -> Integers:

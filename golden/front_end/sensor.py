@@ -107,6 +107,9 @@ class Sensor(FrontEnd):
         fine = self.scaling.fine(values.reshape(-1, self.scaled_width), bits)
         return to_inputs(fine, bits).reshape(values.shape)
 
+    def encode_raw(self, raw: Integers, bits: int) -> Integers:
+        return self.quantise(self.windowing.cut([raw]).values(), bits).reshape(-1, self.inputs)
+
     @cached_property
     def _cut(self) -> tuple[float, ...]:
         """All that decides a window's values. A copy of a model, as from its file, has the same."""

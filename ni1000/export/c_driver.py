@@ -11,8 +11,10 @@ from ni1000.golden.front_end.coding import NUMBER, UNSEEN
 from ni1000.golden.front_end.samples import LARGEST_SAMPLE_VALUE
 from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.model import Model
+from ni1000.spec import front_end as section
 from ni1000.spec import layer_table, packets, registers
 from ni1000.spec import shape as limits
+from ni1000.spec.config import Config
 from ni1000.spec.families import prototypes
 from ni1000.spec.formats import largest_value
 from ni1000.spec.image_layout import SHAPE_WORDS
@@ -31,6 +33,7 @@ ENUMERATIONS: dict[str, type[IntEnum] | type[IntFlag]] = {
     "LOAD": packets.LoadOption,
     "LEARN": packets.LearnOption,
     "SECTION": packets.Section,
+    "RAW": packets.RawOption,
     "KIND": Kind,
     "STRUCTURE": packets.Structure,
     "VERDICT": packets.Verdict,
@@ -99,6 +102,17 @@ def driver_files() -> dict[str, str]:
                 for place, name in enumerate(cells)
             },
         },
+        "The front end's section: its header, and the words of each record that follows": {
+            "FRONT_END_WORDS": len(section.HEADER),
+            "RECORD_WORDS": section.RECORD_WORDS,
+            "HISTORY_SLACK": section.HISTORY_SLACK,
+            **{
+                f"HEADER_{name.upper()}_WORD": place
+                for place, word in enumerate(section.HEADER)
+                for name in word.fields
+            },
+            **{name: value for word in section.HEADER for name, value in _fields({"HEADER": word})},
+        },
         "A field is (word >> SHIFT) & MASK": dict(_fields(WORDS)),
     }
     header = render("ni1000.h.jinja", constants=constants, largest_feature=LARGEST_SAMPLE_VALUE)
@@ -106,7 +120,9 @@ def driver_files() -> dict[str, str]:
     return {"ni1000.h": header, "ni1000.c": driver, "ni1000_fit.c": render("ni1000_fit.c")}
 
 
-def model_files(model: Model, name: str) -> dict[str, str]:
+def model_files(model: Model, name: str, config: Config | None = None) -> dict[str, str]:
+    """The image has the front end only if ``config`` holds it, so that any host can send it."""
+    image = model.image_for(config) if config else model.image
     shape, front_end = model.image.shape, model.front_end
     mixed, compresses = front_end.mixtures, bool(front_end.squeeze.any())
     coding = front_end.coding
@@ -123,7 +139,7 @@ def model_files(model: Model, name: str) -> dict[str, str]:
         "shape": shape,
         "features": len(coding.fill) or front_end.width,
         "largest": largest_value(shape.bits),
-        "image": [f"{word:#010x}u" for word in from_bytes(model.image.encode())],
+        "image": [f"{word:#010x}u" for word in from_bytes(image.encode())],
         # In hexadecimal, which every compiler reads exactly.
         "scaling": {part: [float(value).hex() for value in each] for part, each in reals.items()},
         "mixtures": list(zip(mixed.bias, mixed.terms.tolist(), mixed.shift, strict=True)),

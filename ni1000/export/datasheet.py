@@ -1,10 +1,12 @@
 """The datasheet of one core."""
 
 from dataclasses import asdict
+from functools import partial
 
 from amaranth.hdl import Shape as Width
 from amaranth.lib.wiring import In
 
+from ni1000.export.form import Form
 from ni1000.export.raw_values import raw_values
 from ni1000.export.text import render
 from ni1000.golden.model import Model
@@ -14,6 +16,7 @@ from ni1000.spec import packets, registers
 from ni1000.spec.config import Config
 from ni1000.spec.formats import largest_value
 from ni1000.spec.image import crc_of
+from ni1000.spec.sensor import sensor_ports
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import Word, words_for
 
@@ -21,32 +24,40 @@ TYPICAL_INPUTS = 128
 TYPICAL_CLASSES = 10
 
 
-def datasheet(
-    config: Config, name: str, window: bool, model: Model | None, active_low_reset: bool = False
-) -> str:
+def datasheet(config: Config, model: Model | None, form: Form) -> str:
+    image = model and model.image_for(config)
     members = [
         ("_".join(map(str, path)), "In" if member.flow is In else "Out", Width.cast(member.shape))
-        for path, member in ports(window).members.flatten()
+        for path, member in ports(form.window).members.flatten()
         if member.is_port
     ]
     shapes = [("Built in", model.image.shape)] if model else []
     shapes += [("Example", each) for each in _examples(config) if ("Built in", each) not in shapes]
     layers = model.image.shape.layers if model else ()
     cycles = timing.part_cycles(config, model.image.shape)[1:-1] if model else []
-    unused = () if config.layers else registers.LAYER_GEOMETRY.keys() - {"layers"}
+    unused = set() if config.layers else registers.LAYER_GEOMETRY.keys() - {"layers"}
+    unused |= set() if config.coefficients else {"scratch", "history"}
+    rates = None
+    if image and form.has_streams:
+        rates = [
+            each(image.shape, form.no_host)
+            for each in (timing.value_cycles, partial(timing.reading_cycles, config))
+        ]
     return render(
         "datasheet.md.jinja",
-        name=name,
+        **form._asdict(),
+        sensor_ports=sensor_ports(config) if form.has_streams else {},
+        front_end=image and image.shape.front_end,
+        rates=rates,
         config=config,
         settings={key: value for key, value in asdict(config).items() if key not in unused},
         modes=config.mode_bits,
-        window=window,
-        reset="rst_n" if active_low_reset else "rst",
-        polarity="low" if active_low_reset else "high",
+        reset="rst_n" if form.active_low_reset else "rst",
+        polarity="low" if form.active_low_reset else "high",
         model=model,
         layers=list(zip(layers, cycles, strict=True)),
         raw=raw_values(model) if model else [],
-        crc=model and crc_of(model.image.encode()),
+        crc=image and crc_of(image.encode()),
         largest=largest_value(config.bits),
         ports=members,
         speeds=[

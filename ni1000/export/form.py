@@ -1,0 +1,19 @@
+"""What a package's core looks like from outside."""
+
+from typing import NamedTuple
+
+from ni1000.hdl.verilog import TOP
+
+
+class Form(NamedTuple):
+    """The options of ``to_verilog``."""
+
+    name: str = TOP
+    window: bool = False
+    active_low_reset: bool = False
+    sensor: bool = False
+    no_host: bool = False
+
+    @property
+    def has_streams(self) -> bool:
+        return self.sensor or self.no_host
