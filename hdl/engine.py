@@ -101,14 +101,14 @@ class Engine(wiring.Component):
         if config.layers:
             self._layers(m, datapath, load)
         if config.coefficients:
+            classify = handlers[Opcode.CLASSIFY]
             path, coefficients, enabled = add_raw_path(m, config, self._contents, model)
             connect(m, datapath.section, coefficients.section)
             m.d.comb += [coefficients.rewind.eq(restart), path.pause.eq(datapath.pause)]
             if self.sensor:
-                blocks = Shared(model, datapath, decoder, packer, restarts)
+                blocks = Shared(model, datapath, decoder, packer, classify, restarts)
                 add_sensor(m, config, self, path, enabled, blocks)
             else:
-                classify = handlers[Opcode.CLASSIFY]
                 connect(m, classify.feed, path.feed)
                 connect(m, path.o, classify.windows)
                 m.d.comb += classify.header.eq(coefficients.header)

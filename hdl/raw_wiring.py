@@ -9,6 +9,7 @@ from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.datapath import Datapath
 from ni1000.hdl.front_end.raw.path import RawPath
 from ni1000.hdl.front_end.raw.payloads import Sizes
+from ni1000.hdl.protocol.classify import ClassifyHandler
 from ni1000.hdl.protocol.decoder import Decoder
 from ni1000.hdl.protocol.packer import Packer
 from ni1000.hdl.sensor.dispatcher import Dispatcher
@@ -43,6 +44,7 @@ class Shared(NamedTuple):
     datapath: Datapath
     decoder: Decoder
     packer: Packer
+    classify: ClassifyHandler
     restarts: Signal  # resets the datapath in the next cycle
 
 
@@ -50,7 +52,7 @@ def add_sensor(
     m: Module, config: Config, ports: Any, path: RawPath, enabled: Value, shared: Shared
 ) -> None:
     """Add a sensor's ports. While a window has its turn, these assignments replace the host's."""
-    model, datapath, decoder, packer, restarts = shared
+    model, datapath, decoder, packer, classify, restarts = shared
     inlet, outlet = add_ports(m, config, path, enabled, model)
     dispatcher = add_dispatcher(m, config, path, outlet, model)
     pass_through(m, config, ports, inlet, outlet, dispatcher)
@@ -70,6 +72,7 @@ def add_sensor(
             datapath.o.ready.eq(outlet.i.ready),
             outlet.i.valid.eq(datapath.o.valid),
             packer.i.valid.eq(0),
+            classify.intake.accepted.eq(0),
         ]
 
 

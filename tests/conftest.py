@@ -45,7 +45,7 @@ COMPACT = Config(
 # The fewest lanes that get registers in their long wires.
 RELAYED = replace(COMPACT, lanes=512, units=4, weights=4096, hidden_per_cycle=2)
 
-# Layers, both products and every mode, in a core that is quick to build and to simulate.
+# Layers, a front end, both products and every mode, in a core that is quick to build and simulate.
 LAYERED = Config(
     lanes=32,
     units=4,
@@ -61,6 +61,9 @@ LAYERED = Config(
     layers=8,
     activations=512,
     pooled_neurons=11,
+    coefficients=40,
+    scratch=130,
+    history=256,
     one_distance=True,
 )
 

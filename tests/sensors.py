@@ -6,6 +6,8 @@ import numpy as np
 
 from ni1000.golden.front_end.bands import Bands
 from ni1000.golden.front_end.coding import Coding
+from ni1000.golden.front_end.encoding import FrontEnd
+from ni1000.golden.front_end.mixtures import Mixtures
 from ni1000.golden.front_end.scaling import LINEAR, Scaling
 from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.front_end.windows import Windowing
@@ -56,8 +58,14 @@ def random_scaling(rng, features, bits=5, of_bands=False):
 
 def sensor_model(rng, name, bits=5, image=None):
     channels, cut = CUTS[name]
-    windowing = Windowing(**cut)
-    sensor = Sensor(
+    sensor = random_sensor(rng, channels, Windowing(**cut), bits)
+    return with_front_end(
+        image or models.random_image(rng, Shape(bits, sensor.inputs, 3, 2)), sensor
+    )
+
+
+def random_sensor(rng, channels, windowing, bits):
+    return Sensor(
         features="raw",
         sample_shape=(channels,),
         offset=np.zeros(channels),
@@ -66,8 +74,56 @@ def sensor_model(rng, name, bits=5, image=None):
         scaling=random_scaling(rng, windowing.shape(channels)[1], bits, bool(windowing.bands)),
         windowing=windowing,
     )
-    image = image or models.random_image(rng, Shape(bits, sensor.inputs, 3, 2))
-    return replace(models.as_model(image), front_end=sensor)
+
+
+def random_front_end(rng, width, bits, most_bands=6):
+    """One that gives `width` inputs: a table, or windows of readings, bands or their means."""
+
+    def divisor(number, most):
+        return int(rng.choice([n for n in range(1, min(number, most) + 1) if number % n == 0]))
+
+    style = rng.choice(["table", "mixtures", "readings", "bands", "averaged"])
+    if style == "table" or (style == "mixtures" and 1 < width <= 128):
+        return random_table(
+            rng, width, 0 if style == "table" else int(rng.integers(1, width)), bits
+        )
+    channels = divisor(width, 16)
+    bands = divisor(width // channels, most_bands) * (style != "readings")
+    averaged = style == "averaged" and width // channels <= 64
+    bands = width // channels if averaged else bands
+    span = int(rng.choice([1, 2, 3, 5])) if averaged else width // channels // max(bands, 1)
+    frame = int(rng.choice([1, 2, 3, 4, 7])) if bands else 1
+    hop = int(rng.choice([1, span, rng.integers(1, 2 * span + 2)]))
+    filters = Bands()
+    if bands:
+        wild = Bands(
+            width=rng.integers(0, 1 << 15, bands), tuning=rng.integers(-(1 << 17), 1 << 17, bands)
+        )
+        filters = wild if rng.random() < 0.2 else by_pitch(bands, frame)
+    cut = Windowing(
+        size=span * frame, hop=hop * frame, frame=frame, bands=filters, averaged=averaged
+    )
+    return random_sensor(rng, channels, cut, bits)
+
+
+def random_table(rng, width, mixtures, bits):
+    """Its columns are raw values already. Some mixtures have a bias or a shift at its limit."""
+    columns = width - mixtures
+    shift = np.where(rng.random(mixtures) < 0.6, 9, rng.integers(0, 16, mixtures))
+    bias = rng.integers(-(1 << 24), 1 << 24, mixtures) >> rng.choice([0, 2, 12, 14], mixtures)
+    terms = rng.integers(-columns, columns + 1, (mixtures, 4))
+    return FrontEnd(
+        features="raw",
+        sample_shape=(columns,),
+        offset=np.zeros(columns),
+        scale=np.ones(columns),
+        scaling=random_scaling(rng, columns, bits),
+        mixtures=Mixtures(terms=terms, bias=bias, shift=shift),
+    )
+
+
+def with_front_end(image, front_end):
+    return replace(models.as_model(image), front_end=front_end)
 
 
 def wild_readings(rng, readings, channels):

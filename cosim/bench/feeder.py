@@ -31,7 +31,8 @@ class Action(IntEnum):
     LABEL = 1
     RESTART = 2
     AWAIT = 3  # its number is how many answers must have come, and not cycles
-    NOTHING = 4
+    ROOM = 4  # it only waits for room
+    QUIET = 5  # its number is of cycles in which no answer has come either
 
 
 class Event(IntEnum):

@@ -116,7 +116,7 @@ def _scripts(shape: Shape, raw: RawRuns, labels: Integers | None) -> Iterator[tu
                     steps.append(feeder.step(Action.AWAIT, n - first))
                     steps.append(feeder.step(Action.LABEL, value=labels[before + n]))
                 steps.append(values)
-            steps += [feeder.step(Action.AWAIT, count), feeder.step(Action.NOTHING, LAST_CYCLES)]
+            steps += [feeder.step(Action.AWAIT, count), feeder.step(Action.QUIET, LAST_CYCLES)]
             yield np.concatenate(steps), count
         before += total
 

@@ -63,9 +63,10 @@ class LogicSigmoid(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         z = register(m, saturate(self.i, SIGMOID_INPUT.bits), "z", number(SIGMOID_INPUT))
-        # The most negative input has no mirror, but the curve is level there.
-        depth = register(m, Mux(z == SIGMOID_INPUT.min, SIGMOID_INPUT.max, abs(z))[:-1], "depth")
-        tails = sigmoid_table()[-SIGMOID_INPUT.min : 0 : -1].tolist()
+        inverse = z[:-1] ^ z[-1].replicate(len(z) - 1)
+        depth = register(m, inverse + z[-1], "depth")
+        tails = sigmoid_table()[-SIGMOID_INPUT.min :: -1].tolist()
+        tails += tails[-1:] * ((1 << len(depth)) - len(tails))
         bits = (_select(depth, [tail >> n & 1 for tail in tails]) for n in range(len(self.o)))
         tail = register(m, Cat(bits), "tail")
         mirrored = Mux(tail == 0, SIGMOID_OUTPUT.max, SIGMOID_OUTPUT.one - tail)

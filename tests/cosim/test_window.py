@@ -7,8 +7,8 @@ import pytest
 from cocotb.task import resume
 from cocotb.triggers import ClockCycles, with_timeout
 
+from ni1000.cosim.bench.clocked import PERIOD
 from ni1000.cosim.bench.patience import PATIENCE
-from ni1000.cosim.bench.ports import PERIOD
 from ni1000.cosim.build import build
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator

@@ -8,10 +8,13 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tests.regression import lines
-from tests.regression.coverage import BINS
+from tests.regression import coverage, lines, streams
 from tests.regression.runs import CORES, WHOLE, Run, verilog_of
+from tests.regression.session import Record
+from tests.regression.streams import StreamRun
 
+BINS = coverage.BINS | streams.BINS
+STREAM_CORES = ("sensor", "no-host")
 LEAST_MALFORMED = 10_000
 LEAST_RESETS = 1_000
 LEAST_LINES = 0.95
@@ -28,6 +31,8 @@ def plan(seed):
     yield Run("whole", first, 100, "icarus")
     yield from (Run("random", first + n, 100, "icarus") for n in range(15))
     yield from (Run("random-layered", first + n, 200) for n in range(6))
+    yield from (StreamRun("sensor", first + n, 40) for n in range(6))
+    yield from (StreamRun("no-host", first + n, 4) for n in range(16))
 
 
 def attempt(run):
@@ -36,7 +41,7 @@ def attempt(run):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "coverage.dat" if counted else None
         try:
-            record = run(coverage=path)
+            record = run(coverage=path) if isinstance(run, Run) else Record(hits=run())
         except Exception as error:
             return None, "".join(traceback.format_exception_only(error))
         return record, lines.read_counts(path) if counted else Counter()
@@ -62,12 +67,15 @@ def summarise(episodes, hits, raw):
 def main():
     parser = argparse.ArgumentParser(prog="make regress ARGS=", description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
-    parser.add_argument("--core", choices=CORES, help="make one run, on this core")
+    parser.add_argument(
+        "--core", choices=[*CORES, *STREAM_CORES], help="make one run, on this core"
+    )
     parser.add_argument("--length", type=int, default=100, help="its episodes")
     parser.add_argument("--sim", choices=["verilator", "icarus"], default="verilator")
     parser.add_argument("--jobs", type=int, help="processes (default: one a core)")
     given = parser.parse_args()
-    one = given.core and [Run(given.core, given.seed, given.length, given.sim)]
+    kind = StreamRun if given.core in STREAM_CORES else Run
+    one = given.core and [kind(given.core, given.seed, given.length, given.sim)]
     runs, failures = one or list(plan(given.seed)), 0
     episodes, hits, counts = Counter(), Counter(), Counter()
     with ProcessPoolExecutor(given.jobs) as pool:

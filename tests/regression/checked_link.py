@@ -6,7 +6,7 @@ from copy import copy
 from cocotb.task import resume
 from cocotb.triggers import with_timeout
 
-from ni1000.cosim.bench.ports import PERIOD
+from ni1000.cosim.bench.clocked import PERIOD
 from ni1000.firmware import WindowLink
 from ni1000.spec.registers import Register
 from ni1000.spec.words import WORD_BYTES, from_bytes, to_bytes

@@ -17,6 +17,7 @@ FRAMING = "OK BAD_HEADER EARLY_TLAST MISSING_TLAST BAD_LENGTH ILLEGAL_VALUE"
 STATUSES = {
     "LOAD": f"{FRAMING} BAD_SHAPE BAD_CRC NO_LOAD",
     "CLASSIFY": f"{FRAMING} NO_MODEL WRONG_WIDTH WRONG_KIND",
+    "CLASSIFY_RAW": f"{FRAMING.rpartition(' ')[0]} NO_MODEL WRONG_WIDTH WRONG_KIND UNKNOWN_OPCODE",
     "LEARN": f"{FRAMING} NO_MODEL WRONG_WIDTH WRONG_KIND UNKNOWN_OPCODE",
     "SAVE": f"{FRAMING} NO_MODEL WRONG_KIND UNKNOWN_OPCODE",
     "other": "UNKNOWN_OPCODE BAD_HEADER EARLY_TLAST",
@@ -43,6 +44,17 @@ LAYERS = {
     "mean": lambda layer: layer.mean and layer.pooled.positions > 1,
     "pool and mean": lambda layer: layer.mean and 1 < layer.pooled.positions < layer.grid.positions,
     "sigmoid": lambda layer: layer.sigmoid,
+}
+FRONT_ENDS = {
+    "table": lambda own, width: own.frame_inputs == width and own.hop == 1 and not own.bands,
+    "mixtures": lambda own, width: own.mixtures,
+    "overlapping": lambda own, width: own.hop * own.frame_inputs < width,
+    "skipping": lambda own, width: own.hop * own.frame_inputs > width,
+    "odd channels": lambda own, width: own.channels % 2,
+    "one band": lambda own, width: own.bands == 1,
+    "bands of channels": lambda own, width: min(own.bands, own.channels) > 1,
+    "frame of one": lambda own, width: own.bands and own.frame == 1,
+    "averaged": lambda own, width: own.averaged > 1,
 }
 
 BINS = frozenset(
@@ -85,6 +97,9 @@ BINS = frozenset(
         *product(["layers"], ["soft reset", "hard reset"], OPCODES),
         *product(["layers"], ["lesson"], LESSONS + COUNTS[:2]),
         ("layers", "saved"),
+        *product(
+            ["front end"], [*FRONT_ENDS, "layers", "continued", "saved", "OK", "ILLEGAL_VALUE"]
+        ),
         ("mlp", "one distance"),
         ("table", "OK", "no model"),
         ("table", "BAD_SHAPE", "model kept"),
@@ -128,12 +143,18 @@ def of_exchange(config, before, after, words, answer):
             yield "sections", after.shape.kind.name, options
             yield from _of_shape(config, after.shape)
             yield from _of_stages(config, after, answer.stages)
+    elif opcode == "CLASSIFY_RAW" and answer.count:
+        own, width = after.shape.front_end, after.shape.width
+        found = {name: has(own, width) for name, has in FRONT_ENDS.items()}
+        found |= {"layers": after.layers, "continued": options & 4}
+        yield from (("front end", name) for name in found if found[name])
     elif opcode == "LEARN" and answer.count:
         for name in _of_lessons(before, after, options, answer.stages):
             yield ("layers", "lesson", name) if after.layers else ("lesson", after.kind.name, name)
     elif opcode == "SAVE":
         whole = 4 * len(answer.body) == len(after.encode())
         yield "save", "whole" if whole else "part" if answer.body else "nothing"
+        yield from [("front end", "saved")] * bool(whole and after.front_end)
         if whole and after.layers:
             yield "layers", "saved"
 

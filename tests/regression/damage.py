@@ -46,7 +46,7 @@ def noise(rng, config, words):
 
 
 def opcode(rng, config, words):
-    return pick(rng, [_flip(rng, words, 0, range(8)), [int(rng.integers(6)), *words[1:]]])
+    return pick(rng, [_flip(rng, words, 0, range(8)), [int(rng.integers(7)), *words[1:]]])
 
 
 def options(rng, config, words):
@@ -145,6 +145,21 @@ def table_at_a_limit(rng, config, words):
         second = second & ~0xFFFF | config.capacity_for(shape) + pick(rng, [0, 1])
     table = [low | high << 16 for low, high in zip(cells[::2], cells[1::2], strict=True)]
     return _with_body([Opcode.LOAD], [first & 0xFFFF | inputs % 65536 << 16, second, *table])
+
+
+def front_end(rng, config, words):
+    """For a sound load that has one."""
+    at = 4 + (2 + 4 * (words[5] >> 16) if words[2] & tables.LAYERS else 0)
+    if rng.random() < 0.5:
+        return resealed(_flip(rng, words, at + int(rng.integers(4))))
+    records, scratch = (
+        limit + pick(rng, [0, 1]) for limit in (config.coefficients - 1, config.scratch)
+    )
+    place, low, bits, value = pick(
+        rng, [(0, 0, 16, records), (0, 16, 16, records), (1, 0, 14, records), (1, 14, 17, scratch)]
+    )
+    word = words[at + place] & ~((1 << bits) - 1 << low) | value << low
+    return resealed([*words[: at + place], word, *words[at + place + 1 :]])
 
 
 def ways(config):

@@ -44,14 +44,15 @@ class Host:
         self.link.route = route
         self.link.ports.stall_by(stall)
 
-    def load(self, image):
-        self.model = models.as_model(image)
+    def load(self, image=None, model=None):
+        self.model = model or models.as_model(image)
         self.driver.load(self.model)
 
     def request(self, opcode=None, words=stimulus.REQUEST_WORDS):
         """The words of a sound request, most often of a sort that the model takes."""
         opcodes = [Opcode.LOAD, Opcode.CLASSIFY] * 3
         opcodes += [Opcode.LEARN, Opcode.SAVE] * (3 if self.image.shape.kind.family.learns else 1)
+        opcodes += [Opcode.CLASSIFY_RAW] * (6 if self.image.front_end else 1)
         opcode = opcode or self.pick(opcodes)
         request = stimulus.sound_request(self.rng, self.config, self.image, opcode, words)
         return from_bytes(request).tolist()

@@ -17,6 +17,7 @@ from ni1000.spec.image_layout import SHAPE_WORDS
 from ni1000.spec.layer_image import LayerImage
 from ni1000.spec.packets import Status
 from ni1000.spec.words import Word, to_bytes, words_for
+from tests.regression import front_ends
 
 MLP_SETTINGS = Word(score_shift=Format(4))
 MLP_NEURON = Word(gain=Format(12, signed=True), shift=Format(5), bias=Format(15, signed=True))
@@ -52,6 +53,10 @@ def judge(config, shape, words):
     length = _prototype_words(shape) if shape.kind.family.learns else _mlp_words(shape)
     table = 2 + 4 * len(shape.layers) if shape.layers else 0
     added = table + sum(each.neurons * (words_for(each.inputs) + 1) for each in shape.layers)
+    section, is_illegal = front_ends.read(config, words, SHAPE_WORDS + table)
+    if is_illegal:
+        return Status.ILLEGAL_VALUE, None
+    table, added = table + section, added + section
     length += added
     padded = np.zeros(length, np.int64)
     padded[: len(words)] = words[:length]
@@ -64,7 +69,10 @@ def judge(config, shape, words):
         return (Status.BAD_LENGTH if len(words) > length else Status.OK), None
     if zlib.crc32(to_bytes(words[:-1])) != words[-1]:
         return Status.BAD_CRC, None
-    return Status.OK, make(layers=layers, distances=shape.distances)
+    front_end = (
+        front_ends.Held(words[SHAPE_WORDS + table - section :][:section]) if section else None
+    )
+    return Status.OK, make(layers=layers, distances=shape.distances, front_end=front_end)
 
 
 def _layers(shape, words, illegal):

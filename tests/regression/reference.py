@@ -11,9 +11,17 @@ from ni1000.golden import kinds
 from ni1000.golden.heads import learning
 from ni1000.spec import formats, packets
 from ni1000.spec.packets import NONE, LearnOption, LoadOption, Opcode, Section, Status
-from ni1000.spec.registers import GEOMETRY, IDENTITY, LAYER_GEOMETRY, Feature, Register, State
+from ni1000.spec.registers import (
+    FRONT_END_GEOMETRY,
+    GEOMETRY,
+    IDENTITY,
+    LAYER_GEOMETRY,
+    Feature,
+    Register,
+    State,
+)
 from ni1000.spec.words import from_bytes, words_for
-from tests.regression import loads, tables
+from tests.regression import front_ends, loads, tables
 
 WORD = 0xFFFFFFFF
 OPTIONS = {
@@ -22,6 +30,7 @@ OPTIONS = {
     Opcode.LEARN: {0, LearnOption.COUNT, LearnOption.COUNT | LearnOption.RESTART},
     Opcode.SAVE: {0},
 }
+OPTIONS[Opcode.CLASSIFY_RAW] = {each | more for each in OPTIONS[Opcode.CLASSIFY] for more in (0, 4)}
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,7 @@ class Reference:
         if Feature.BUILT_IN not in self.features:
             self.image = None
         self.loading = None  # the words of the load that is under way
+        self.recording = ()  # the readings since the front end began one
         self.errors = self.requests = self.vectors = self.interrupts_enabled = 0
 
     def registers(self):
@@ -56,12 +66,14 @@ class Reference:
         shape = self.image.shape if self.image else None
         counts_loads = Feature.MODEL_LOADS in self.features
         geometry = GEOMETRY | (LAYER_GEOMETRY if self.config.layers else {})
+        geometry |= FRONT_END_GEOMETRY if self.config.coefficients else {}
+        state = State.LOADED | State.FRONT_END * bool(shape.front_end) if shape else 0
         return {
             Register.IDENTITY: IDENTITY,
             Register.PROTOCOL: packets.PROTOCOL_VERSION,
             Register.MODES: sum(1 << kind for kind in self.config.kinds),
             Register.FEATURES: self.features,
-            Register.STATUS: State.LOADED if shape else 0,
+            Register.STATUS: state,
             Register.ERRORS: self.errors,
             Register.CONTROL: 0,
             Register.REQUESTS: self.requests & WORD,
@@ -105,7 +117,10 @@ class Reference:
 
     def _refusal(self, opcode, options, width):
         needs_prototypes = opcode in (Opcode.LEARN, Opcode.SAVE)
-        has_width = opcode in (Opcode.CLASSIFY, Opcode.LEARN)
+        is_raw = opcode == Opcode.CLASSIFY_RAW
+        has_width = is_raw or opcode in (Opcode.CLASSIFY, Opcode.LEARN)
+        if is_raw and not self.config.coefficients:
+            return Status.UNKNOWN_OPCODE
         if opcode not in OPTIONS or (needs_prototypes and not self.config.learns):
             return Status.UNKNOWN_OPCODE
         if options not in OPTIONS[opcode] or (width and not has_width):
@@ -117,10 +132,12 @@ class Reference:
         shape = self.image.shape
         if needs_prototypes and not shape.kind.family.learns:
             return Status.WRONG_KIND
-        if has_width and width != shape.width:
+        if is_raw and not shape.front_end:
+            return Status.WRONG_KIND
+        if has_width and width != (shape.front_end.channels if is_raw else shape.width):
             return Status.WRONG_WIDTH
         if (
-            opcode == Opcode.CLASSIFY
+            opcode in (Opcode.CLASSIFY, Opcode.CLASSIFY_RAW)
             and options & Section.SCORES
             and Section.SCORES not in shape.kind.answer.sections
         ):
@@ -135,7 +152,7 @@ class Reference:
             if shape is None:
                 status = Status.BAD_SHAPE
             elif shape is not tables.WAITING:
-                self.image = None
+                self.image, self.recording = None, ()
                 status, image = loads.judge(self.config, shape, words)
         status = broken or status
         self.loading = None if status or image else words
@@ -161,11 +178,26 @@ class Reference:
 
     def _classify(self, body, sections, broken):
         _, x, status = self._vectors(body, labelled=0)
+        return self._answer_vectors(x, sections, broken or status)
+
+    def _classify_raw(self, body, options, broken):
+        channels = self.image.shape.front_end.channels
+        each, before = (channels + 1) // 2, self.recording if options & 4 else ()
+        words = body[: len(body) // each * each].astype("<u4")
+        readings = [*before, *words.view("<i2").reshape(-1, 2 * each)[:, :channels].tolist()]
+        status = broken or (Status.BAD_LENGTH if len(body) % each else Status.OK)
+        self.recording = () if status else tuple(readings)
+        x = front_ends.vectors(self.image, readings)
+        return self._answer_vectors(
+            x[len(front_ends.vectors(self.image, before)) :], options & ~4, status
+        )
+
+    def _answer_vectors(self, x, sections, status):
         stages = kinds.stages(self.image, x)
         words = _answer_words(stages, Section(sections))
         if sections & Section.TRACE:
             words = np.hstack([*_layer_traces(stages, self.image.shape), words])
-        return Answer(broken or status, len(x), words.ravel().tolist(), stages)
+        return Answer(status, len(x), words.ravel().tolist(), stages)
 
     def _learn(self, body, options, broken):
         rows, x, status = self._vectors(body, labelled=1)

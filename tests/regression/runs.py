@@ -35,6 +35,14 @@ WHOLE = CoreOptions(
 CORES = ("whole", "random", "layered", "random-layered", *PRESETS)
 
 
+def random_front_end(rng):
+    return {
+        "coefficients": int(rng.choice([2, 9, 33, 70])),
+        "scratch": int(rng.choice([0, 4, 40, 300])),
+        "history": int(rng.choice([32, 64, 512])),
+    }
+
+
 def random_options(seed):
     """The seed's low digits walk through the widths, the sets of modes and the switches."""
     rng = np.random.default_rng([seed, 1])
@@ -42,6 +50,7 @@ def random_options(seed):
     modes = [kind.name for kind in Kind if seed * 7 % 15 + 1 >> kind & 1]
     config = replace(config, modes=modes, neighbours=int(rng.integers(1, 7)))
     config = replace(config, relays=seed % 5 == 3, split_memories=seed % 7 % 2 == 1)
+    config = replace(config, **random_front_end(rng)) if seed % 3 == 2 else config
     built_in = stimulus.small_image(rng, config) if seed % 3 == 1 else None
     return CoreOptions(config, window=seed % 4 == 2, built_in=built_in)
 
@@ -53,6 +62,7 @@ def random_layered_options(seed):
     config = replace(random_layered_core(rng, bits=3 + seed % 6), modes=modes)
     config = replace(config, relays=seed % 5 == 3, split_memories=seed % 7 % 2 == 1)
     config = replace(config, save_rams=seed % 2 == 0, one_distance=seed % 4 != 3)
+    config = replace(config, **random_front_end(rng)) if seed % 3 else config
     built_in = None
     if seed % 3 == 1:
         built_in = nets.random_net(rng, nets.random_shape(rng, config, config.kinds[-1], 5, 100))

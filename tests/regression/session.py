@@ -38,6 +38,7 @@ WINDOW_EPISODES = {
 
 
 LAYER_EPISODES = {traffic.odd_tables: 4}
+FRONT_END_EPISODES = {traffic.raw_values: 10, traffic.odd_front_ends: 2}
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class CoreOptions:
         options = Feature.WINDOW * self.window | Feature.BUILT_IN * bool(self.built_in)
         options |= Feature.LAYERS * bool(self.config.layers)
         options |= Feature.ONE_DISTANCE * self.config.one_distance
+        options |= Feature.FRONT_END * bool(self.config.coefficients)
         return Feature(options | Feature.MODEL_LOADS * self.config.learns)
 
 
@@ -85,6 +87,8 @@ def session(link, core, seed, length):
     host, record = Host(link, core, seed), Record()
     weights = EPISODES | (WINDOW_EPISODES if core.window else {})
     weights |= LAYER_EPISODES if core.config.layers else {}
+    weights |= FRONT_END_EPISODES if core.config.coefficients else {}
+    link.ports.patience += 100 * core.config.coefficients  # a frame's levels
     deck = [episode for episode, count in weights.items() for _ in range(count)]
     routes = ["buffers"] * 5 + ["drivers"] * 2 + ["window"] * core.window
     for number in range(length):

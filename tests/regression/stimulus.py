@@ -12,7 +12,7 @@ from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import LearnOption, Opcode, Section
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import ceil_div, words_for
-from tests import models, nets
+from tests import models, nets, sensors
 
 REQUEST_WORDS = 400  # about the most in a request or its answer, unless one vector needs more
 LESSONS = [LearnOption(0)] * 3 + [LearnOption.COUNT, LearnOption.COUNT | LearnOption.RESTART]
@@ -177,6 +177,33 @@ def classify_request(rng, image, words=REQUEST_WORDS):
     return codec.classify_request(vectors_for(rng, image, count), sections)
 
 
+def raw_request(rng, image, words=REQUEST_WORDS):
+    """About enough readings for a few windows. It may go on with the recording before."""
+    shape = image.shape
+    if not (shape.front_end and image.front_end.is_sound):
+        return codec.raw_request(np.zeros((1, 1), np.int16), Section(0))
+    sections = (
+        Section(pick(rng, [0, 1, 2, 3]) | pick(rng, [0, 0, 128])) & shape.kind.answer.sections
+    )
+    each = max(layer_work(shape) // 4, shape.kind.answer.length(shape, sections), shape.width)
+    count = between(rng, 0, shape.readings(min(max(1, words // each), 6)))
+    readings = sensors.wild_readings(rng, count + 1, shape.front_end.channels)[1:]
+    return codec.raw_request(readings, sections, continues=rng.random() < 0.7)
+
+
+def raw_model(rng, config, words=None):
+    """A model whose front end fits the core."""
+    while True:
+        image = (
+            small_image(rng, config, words)
+            if words
+            else random_image(rng, random_shape(rng, config))
+        )
+        front_end = sensors.random_front_end(rng, image.shape.width, image.bits)
+        if (model := sensors.with_front_end(image, front_end)).image_for(config).front_end:
+            return model
+
+
 def learn_request(rng, config, image, words=REQUEST_WORDS):
     count = between(
         rng, 1, max(2, words // (20 + words_for(image.shape.width) + layer_work(image.shape) // 8))
@@ -200,6 +227,10 @@ def save_request(rng, image, words=REQUEST_WORDS):
 
 def sound_request(rng, config, image, opcode, words=REQUEST_WORDS):
     """A request that a core with this image takes, if it takes the opcode at all."""
+    if opcode is Opcode.LOAD and config.coefficients and rng.random() < 0.4:
+        return codec.request(opcode, raw_model(rng, config, words).image_for(config).encode())
+    if opcode is Opcode.CLASSIFY_RAW:
+        return raw_request(rng, image, words)
     if opcode is Opcode.LOAD:
         return codec.request(opcode, small_image(rng, config, words).encode())
     if opcode is Opcode.CLASSIFY:

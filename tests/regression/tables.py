@@ -3,11 +3,13 @@
 The rules are written out again here, from docs/protocol.md and docs/layers.md.
 """
 
+import numpy as np
+
 from ni1000.spec.image import decode_shape
 from ni1000.spec.kinds import Kind
 from ni1000.spec.words import ceil_div
 
-LAYERS, ONE_DISTANCE = 128, 64
+LAYERS, ONE_DISTANCE, FRONT_END = 128, 64, 32
 WAITING = "waiting"  # for more of the table
 
 
@@ -16,7 +18,14 @@ def cells_of(words):
 
 
 def fitting_shape(config, words):
-    """The shape that an image begins with, None if the core must refuse it, or else WAITING."""
+    """The shape that an image begins with, None if the core must refuse it, or else WAITING.
+
+    It leaves out any front end, whose words the core checks later.
+    """
+    if words[0] & FRONT_END:
+        shape = config.coefficients and fitting_shape(config, [words[0] & ~FRONT_END, *words[1:]])
+        is_long = shape and shape is not WAITING and shape.width > config.history - 24
+        return None if is_long or not shape else shape
     if words[0] & LAYERS:
         if not _sizes_are_legal(config, words):
             return None
@@ -42,7 +51,7 @@ def fitting_shape(config, words):
                 return None
             volume = output_of(volume, row)
     try:
-        shape = decode_shape(words)
+        shape = decode_shape(np.array(words))
     except ValueError:
         return None
     return None if config.misfit(shape) else shape

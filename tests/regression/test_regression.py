@@ -22,6 +22,10 @@ from tests.regression.runs import WHOLE, Run, verilog_of
 from tests.regression.session import EPISODES, WINDOW_EPISODES
 
 
+def _is_of_deep(name):
+    return name[0] in ("layer", "layers", "table", "front end") or "CLASSIFY_RAW" in name
+
+
 def test_the_default_core():
     assert Run("small", 0, 100)().episodes.total() == 100
 
@@ -30,16 +34,16 @@ def test_the_default_core():
 def test_every_episode_on_a_core_with_every_block(tmp_path):
     record = Run("whole", 0, 300)(coverage=tmp_path / "coverage.dat")
     assert set(record.episodes) == {each.__name__ for each in EPISODES | WINDOW_EPISODES}
-    bins = {name for name in BINS if name[0] not in ("layer", "layers", "table")}
+    bins = {name for name in BINS if not _is_of_deep(name)}
     assert len(bins & set(record.hits)) > 0.8 * len(bins)
     counts = lines.of_logic(lines.read_counts(tmp_path / "coverage.dat"), verilog_of(WHOLE))
     assert len(lines.missed(counts, verilog_of(WHOLE))) < 0.05 * len(counts)
 
 
-def test_a_core_with_layers():
+def test_a_core_with_layers_and_a_front_end():
     record = Run("layered", 0, 150)()
-    assert record.episodes["odd_tables"]
-    bins = {name for name in BINS if name[0] in ("layer", "layers", "table")}
+    assert record.episodes["odd_tables"] and record.episodes["odd_front_ends"]
+    bins = set(filter(_is_of_deep, BINS))
     assert len(bins & set(record.hits)) > 0.6 * len(bins)
 
 

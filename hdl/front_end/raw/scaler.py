@@ -13,7 +13,7 @@ from ni1000.hdl.blocks.narrow import Narrow
 from ni1000.hdl.blocks.pipeline import delay, register, valid_chain
 from ni1000.hdl.front_end.raw.compressor import Compressor
 from ni1000.hdl.front_end.raw.mixer import Mixer
-from ni1000.hdl.front_end.raw.payloads import PHASES, Sizes
+from ni1000.hdl.front_end.raw.payloads import Sizes
 from ni1000.spec.formats import Format
 from ni1000.spec.front_end import (
     FINE_FRACTION,
@@ -73,10 +73,10 @@ class Scaler(wiring.Component):
     def _to_value(sizes: Sizes) -> int:
         """The cycles from a start to the value in a register.
 
-        In a shared memory they are whole turns, so that a record's words have different phases.
+        The mixer's latency is odd, so a record's three words are fetched in different phases.
         """
         if sizes.has_mixtures or not sizes.is_fixed:
-            return sizes.fetch_latency + 3 * PHASES
+            return sizes.fetch_latency + Mixer.latency + 1
         return sizes.fetch_latency + (Compressor.latency if sizes.knees else 1)
 
     @classmethod
@@ -103,8 +103,7 @@ class Scaler(wiring.Component):
             connect(m, mixer.scratch, flipped(self.scratch))
             mixed = Cat(mixing, valid_chain(m, starts & mixing, self.latency, "mixed"))
             m.d.comb += [mixer.i.valid.eq(mixed[wait]), mixer.i.payload.eq(self.words[0].word)]
-            summed = delay(m, mixer.o, at - 1 - wait - mixer.latency, "summed")
-            value = register(m, Mux(mixed[at - 1], summed, value), "value")
+            value = register(m, Mux(mixed[at - 1], mixer.o, value), "value")
 
         product = register(m, value * register(m, slope.gain, "gain"), "product")
         total = register(m, product + bias, "total", bias.shape())

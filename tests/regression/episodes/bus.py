@@ -10,7 +10,7 @@ from cocotbext.axi.axil_channels import (
     AxiLiteWTransaction,
 )
 
-from ni1000.cosim.bench.ports import PERIOD
+from ni1000.cosim.bench.clocked import PERIOD
 from ni1000.spec.packets import Opcode, Status
 from ni1000.spec.registers import ADDRESS_BITS, WINDOW_WORDS, Interrupt, Register, State
 from tests.regression.checked_link import compare
@@ -126,7 +126,7 @@ def polling(host):
     link.offer(request)
     link.wait(200)
     for _ in range(3):
-        state = link.raw.read_register(Register.STATUS) & ~State.LOADED
+        state = link.raw.read_register(Register.STATUS) & ~(State.LOADED | State.FRONT_END)
         assert state == State.BUSY, f"STATUS reads {state:#x} while an answer is held back"
         link.wait(int(host.rng.integers(1, 100)))
     link.hold_back(False)

@@ -24,6 +24,7 @@ def _begin(host):
     answer = finished.answer(words)
     cycles = {"LOAD": 4 * len(words), "LEARN": 50 * answer.count, "SAVE": 9 * len(answer.body)}
     cycles = cycles.get(coverage.opcode_of(words), len(words) + len(answer.body) + 50) + 20
+    cycles += 20 * len(words) * (coverage.opcode_of(words) == "CLASSIFY_RAW")
     if coverage.opcode_of(words) == "LOAD":
         cycles += PLANNING * len(finished.image.layers if finished.image else ())
     else:
@@ -88,7 +89,7 @@ def soft_reset(host):
             host.hit("layers", "soft reset", opcode)
         if each and len(body) % each:
             host.hit("soft reset", "inside a vector's words")
-    host.reference.loading = None
+    host.reference.loading, host.reference.recording = None, ()
     if is_whole_load and host.config.learns:
         counted = link.read_register(Register.MODEL_LOADS) == finished.loads
         host.hit("load and reset", "soft", "counted" if counted else "not counted")

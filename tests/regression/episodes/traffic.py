@@ -10,6 +10,7 @@ from ni1000.firmware import Driver, ProtocolError, codec
 from ni1000.spec import formats
 from ni1000.spec.packets import LearnOption, LoadOption, Opcode, Section, Status
 from ni1000.spec.words import from_bytes, words_for
+from tests import sensors
 from tests.regression import damage, stimulus
 from tests.regression.checked_link import compare
 
@@ -28,6 +29,36 @@ def new_model(host):
     if host.image.shape.kind.family.learns:
         read_back(host)
     host.check_registers()
+
+
+def raw_values(host):
+    """A model with a front end: through the driver, and then in packets with others between."""
+    host.load(model=(model := stimulus.raw_model(host.rng, host.config)))
+    shape, is_table = host.image.shape, model.window_size is None
+    raw = sensors.wild_readings(host.rng, shape.readings(3), shape.front_end.channels)
+    found = host.driver.classify(raw if is_table else [raw], raw=True)
+    golden = model.classify(raw if is_table else [raw])
+    assert all(
+        np.array_equal(getattr(found, n), getattr(golden, n))
+        for n in ("classes", "margins", "distances")
+    )
+    for _ in range(6):
+        host.link.send(host.request(host.pick([Opcode.CLASSIFY_RAW] * 5 + list(Opcode)[1:]), 100))
+    if shape.kind.family.learns:
+        read_back(host)
+    host.check_registers()
+
+
+def odd_front_ends(host):
+    """Headers with a size on a limit of the core or just past it, or with any bit changed."""
+    host.set_pace("buffers", 0.0)
+    image = stimulus.raw_model(host.rng, host.config, 60).image_for(host.config)
+    sound = from_bytes(codec.request(Opcode.LOAD, image.encode())).tolist()
+    for _ in range(8):
+        host.hit(
+            "front end", host.link.send(damage.front_end(host.rng, host.config, sound)).status.name
+        )
+    host.load(model=stimulus.raw_model(host.rng, host.config, 60))
 
 
 def read_back(host):
