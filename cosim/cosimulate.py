@@ -25,6 +25,7 @@ from ni1000.spec.answer_layout import layer_stage
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
+from ni1000.spec.image import crc_of
 from ni1000.support.files import write_atomically
 
 log = logging.getLogger(__name__)
@@ -68,7 +69,7 @@ def cosimulate(
         _check_form(core, verilog, sensor, no_host)
     arguments: tuple[Any, ...] = trace is not None, to_learn, built_in, traced, kinds.stages, raw
     if streams := sensor or no_host:
-        arguments = raw, to_learn, built_in, _stated_config(verilog) if no_host else None
+        arguments = raw, to_learn, built_in, _stated_config(verilog, model) if no_host else None
     try:
         compiled = build(verilog, find_simulator(simulator), waves=waves is not None)
     except VerilogRejected as error:
@@ -111,10 +112,16 @@ def _check_form(path: Path, verilog: bytes, sensor: bool, no_host: bool) -> None
         raise InputError(f"the core in {path} has no sensor: generate it with --sensor")
 
 
-def _stated_config(verilog: bytes) -> Config:
+def _stated_config(verilog: bytes, model: Model) -> Config:
     """A core with no host has no registers to ask, but its file begins with its settings."""
     stated = dict(re.findall(r"^//   (\w+) = (.*)", verilog.decode(errors="replace"), re.M))
     try:
-        return Config(**{field.name: json.loads(stated[field.name]) for field in fields(Config)})
+        crc, config = (
+            int(stated["model_crc"]),
+            Config(**{field.name: json.loads(stated[field.name]) for field in fields(Config)}),
+        )
     except (KeyError, ValueError):
         raise InputError("the Verilog has lost the comment with which it was generated") from None
+    if crc != crc_of(model.image_for(None).encode()):
+        raise InputError("the Verilog holds another model")
+    return config

@@ -21,7 +21,7 @@ from ni1000.hdl.store.contents import check_arguments
 from ni1000.spec.arguments import as_flag, refusal
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError, ToolError
-from ni1000.spec.image import HasImage
+from ni1000.spec.image import HasImage, crc_of
 
 TOP = "ni1000"
 
@@ -66,6 +66,8 @@ def to_verilog(
     text = _describe_ports(convert(ActiveLowReset(core) if is_low else core, name), name)
     settings = asdict(core.config) | {"window": bool(window), "built_in_model": model is not None}
     settings |= {"active_low_reset": is_low, "sensor": bool(sensor), "no_host": bool(no_host)}
+    if no_host and model is not None:  # which no register can say
+        settings["model_crc"] = crc_of(model.image_for(None).encode())
     lines = "".join(f"//   {key} = {json.dumps(value)}\n" for key, value in settings.items())
     return f"// The ni1000 classifier core, generated with:\n{lines}\n{text}"
 

@@ -83,8 +83,9 @@ def verilog_comes_from_the_cache():
 
 @pytest.fixture(autouse=True)
 def each_core_is_generated_once(monkeypatch):
-    def generate(config, model):
-        return to_verilog(config, model=model) if model else verilog_for(config)
+    def generate(config, model, **form):
+        is_plain = not (model or any(form.values()))
+        return verilog_for(config) if is_plain else to_verilog(config, model=model, **form)
 
     monkeypatch.setattr("ni1000.cosim.cosimulate.to_verilog", generate)
 

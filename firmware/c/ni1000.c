@@ -496,5 +496,5 @@ const char *ni1000_error_name(int code) {
                                          "SPACE", "MODEL",   "WINDOW"};
     if (code >= 0 && code < (int)(sizeof statuses / sizeof *statuses)) return statuses[code];
     if (code < 0 && code >= NI1000_ERROR_WINDOW) return errors[-code - 1];
-    return "UNKNOWN";
+    return code == NI1000_AGAIN ? "AGAIN" : "UNKNOWN";
 }

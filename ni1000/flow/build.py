@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -187,5 +188,8 @@ def _synthesise(
         netlist = folder / SIMULATION_NETLIST
         models = family.cell_models_header + tools.yosys_file(family.cell_models)
         with write_atomically(netlist) as file:
-            file.write(models.encode() + steps.gates(work))
+            settings = takewhile(
+                lambda line: line[:2] == "//", (work / sources[0]).read_text().splitlines(True)
+            )
+            file.write(("".join(settings) + models).encode() + steps.gates(work))
     return Built(replace(taken, logic_cells=steps.count_logic_cells(board, device, work)), netlist)

@@ -2,7 +2,8 @@
 
 nextpnr begins a chain with one more slice if its first carry has a net, even a constant. It ends
 one with another if its last carry has a net, even one that nothing reads (``split_carry_chain`` in
-its ``ecp5/pack.cc``). The fabric has hundreds of short adders, so those slices are a tenth of a core.
+its ``ecp5/pack.cc``). The fabric has hundreds of short adders, and those slices take a tenth
+of a core.
 """
 
 from itertools import pairwise

@@ -10,6 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ni1000.export.datasheet import datasheet
+from ni1000.export.form import Form
 from ni1000.export.package import write_package
 from ni1000.golden import blank_model, save_model
 from ni1000.hdl import to_verilog
@@ -186,14 +187,18 @@ def test_the_datasheet(package, mlp):
         (False, 2, Register.WINDOW_STATUS),
         (False, 0, Register.LAYERS),
     ):
-        text = datasheet(replace(COMPACT, layers=layers), "x", window, None)
+        text = datasheet(
+            replace(COMPACT, layers=layers, coefficients=layers), None, Form("x", window)
+        )
         assert ("`activations`" in text) == bool(layers)
         rows = re.findall(r"^\| (0x\w+) \| `(\w+)` \|", text, re.M)
         assert {name: int(address, 16) for address, name in rows} == {
-            each.name: each for each in Register if each < end
+            each.name: each
+            for each in Register
+            if each < end and (layers or each is not Register.HISTORY)
         }
         assert all(f"{status.value} `{status.name}`" in text for status in Status)
-    assert "| 0x34 |" not in datasheet(replace(COMPACT, modes=("cityblock",)), "x", False, None)
+    assert "| 0x34 |" not in datasheet(replace(COMPACT, modes=("cityblock",)), None, Form())
 
     tokens = MarkdownIt("commonmark").enable("table").parse(sheet)
     cells = [token.children for token in tokens if token.type == "inline"]

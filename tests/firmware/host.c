@@ -124,6 +124,14 @@ int main(void) {
                 show_answer(&answer);
                 for (n = 0; room && n < core.classes; n++) printf(" %u", scores[n]);
             }
+        } else if (IS("raw")) {
+            static int16_t raw[ROOM];
+            const uint32_t readings = (uint32_t)number();
+            const int restart = (int)number();
+            ni1000_answer answer;
+            words = (size_t)number();
+            for (n = 0; n < words; n++) raw[n] = (int16_t)number();
+            if (show(ni1000_classify_raw(&core, raw, readings, restart, &answer))) show_answer(&answer);
         } else if (IS("dma")) { /* a request and its answer, moved with no driver */
             ni1000_answer answer;
             int last = 0;

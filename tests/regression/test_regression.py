@@ -14,12 +14,13 @@ from ni1000.hdl.protocol.packer import Packer
 from ni1000.spec import Status
 from ni1000.spec.packets import Opcode
 from tests.bugs import Bug
-from tests.regression import lines
+from tests.regression import lines, streams
 from tests.regression.coverage import BINS
 from tests.regression.episodes import resets
 from tests.regression.host import Host
 from tests.regression.runs import WHOLE, Run, verilog_of
 from tests.regression.session import EPISODES, WINDOW_EPISODES
+from tests.regression.streams import StreamRun
 
 
 def _is_of_deep(name):
@@ -45,6 +46,17 @@ def test_a_core_with_layers_and_a_front_end():
     assert record.episodes["odd_tables"] and record.episodes["odd_front_ends"]
     bins = set(filter(_is_of_deep, BINS))
     assert len(bins & set(record.hits)) > 0.6 * len(bins)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [StreamRun("sensor", 0, 8), StreamRun("no-host", 1, 2), StreamRun("no-host", 2, 1, "icarus")],
+    ids=str,
+)
+@pytest.mark.accept
+def test_a_sensors_streams(run):
+    hits = run()
+    assert len(hits) >= (0.6 * len(streams.BINS) if run.core == "sensor" else 2)
 
 
 @pytest.mark.parametrize("seed", [1, 3])
