@@ -95,8 +95,7 @@ def test_the_package(results, tmp_path, form, name):
     files = results("verilog", "--model", name, *form, "-o", ".", "--name", "own")["files"]
     assert ("ni1000.c" in files) == ("--sensor" in form)
     assert not run("iverilog", "-g2005", "-o", "sim", "own.v", "own_tb.v", folder=tmp_path).stderr
-    *lines, last = run("vvp", "-n", "sim", folder=tmp_path).stdout.splitlines()
-    assert last == "PASS" and "Window 15: " in lines[-1]
+    assert re.search(r"\nWindow 15: .*\nPASS\n", run("vvp", "-n", "sim", folder=tmp_path).stdout)
     run("verilator", "--lint-only", "-Wall", "own.vlt", "own.v", folder=tmp_path)
 
     text, sheet = (tmp_path / "own.v").read_text(), (tmp_path / "own.md").read_text()
