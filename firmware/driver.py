@@ -155,12 +155,14 @@ class Driver:
         details, scores = as_flag("details", details), as_flag("scores", scores)
         wanted = Section.DETAILS * details | Section.SCORES * scores
         model, sections = self._loaded(), shape.kind.answer.sections & wanted
-        samples = model.front_end.samples_of(samples, model.columns)
+        if is_raw := as_flag("raw", raw) and self._takes_raw:  # cut recordings only once
+            samples = model.front_end.samples_of(samples, model.columns)
         x = model.encode(samples)  # which also checks them, and warns
         with self._same_model():
-            if as_flag("raw", raw) and self._takes_raw:
-                runs = model.front_end.raw_runs(samples)
-                stages = requests.classify_raw(self._link, shape, runs, sections)
+            if is_raw:
+                stages = requests.classify_raw(
+                    self._link, shape, model._raw_runs(samples), sections
+                )
             else:
                 stages = requests.classify(self._link, shape, x, sections)
         if (stages["class"] >= shape.classes).any() or (stages["verdict"] > max(Verdict)).any():

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ni1000.golden.arrays import as_array
 from ni1000.golden.front_end.columns import Columns
-from ni1000.golden.front_end.encoding import FrontEnd
+from ni1000.golden.front_end.encoding import FrontEnd, RawRuns
 from ni1000.golden.front_end.section import section_of
 from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.front_end.windows import Windows
@@ -161,6 +161,10 @@ class Model:
         """
         samples = self.front_end.samples_of(samples, self.columns)
         return self.front_end.encode(samples, self.bits, self.columns.names)
+
+    def _raw_runs(self, samples: Samples) -> RawRuns:
+        """The samples as a core's front end takes them."""
+        return self.front_end.raw_runs(self.front_end.samples_of(samples, self.columns))
 
     def _labelled(self, samples: Samples, labels: Any) -> tuple[Integers, Any]:
         """Vectors with a label each. A recording's windows with no single label are left out."""

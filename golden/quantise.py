@@ -59,6 +59,7 @@ def quantise(net: FloatMlp, bits: int, layers: Sequence[FloatLayer] = ()) -> Mlp
         score_shift=score_shift,
         threshold=0,
         distances=net.distances,
+        front_end=None,
     )
 
 

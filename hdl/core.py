@@ -78,7 +78,8 @@ class Core(AxiShell):
     ) -> None:
         check_arguments(config, model)
         window, sensor = as_flag("window", window), as_flag("sensor", sensor)
-        self.config = with_sensor(config, model and raw_shape(model)) if sensor else config
+        shape = raw_shape(model) if sensor and model else None
+        self.config = with_sensor(config, shape) if sensor else config
         contents = built_in(self.config, model)
         super().__init__(Engine(self.config, window=window, sensor=sensor, contents=contents))
 

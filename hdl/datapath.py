@@ -148,7 +148,7 @@ class Datapath(wiring.Component):
                 connect(m, saver.o, collector.answers[-1])
         else:
             ((family, head),) = heads.items()
-            settings = settings_layout(config).const(contents.settings)
+            settings: Any = settings_layout(config).const({**contents.settings})
             m.d.comb += head.settings.eq(settings[family.name])
             connect(m, head.o, flipped(self.o))
         if config.one_distance:

@@ -132,7 +132,7 @@ def _teach(
     """Teach through the label input, which has no counting pass. A host reads the model back."""
     shape, raw, count = (
         raw_shape(model),
-        model.front_end.raw_runs(to_learn.samples),
+        model._raw_runs(to_learn.samples),
         len(to_learn.samples),
     )
     names, indices = extend_classes(to_learn.labels, count, model.class_names)

@@ -54,7 +54,7 @@ class Unit(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        agree, differ = [], []
+        agree, differ = list[Value](), list[Value]()
         for lane in range(len(self.w)):
             w, x = self.w[lane], self.x[lane]
             smaller = Mux(_below_in_gates(w.magnitude, x.magnitude), w.magnitude, x.magnitude)

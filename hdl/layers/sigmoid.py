@@ -39,7 +39,8 @@ class Sigmoid(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         entries = sigmoid_table().tolist()
-        m.submodules.rom = rom = Memory(shape=self.o.shape(), depth=len(entries), init=entries)
+        rom: Memory = Memory(shape=self.o.shape(), depth=len(entries), init=entries)
+        m.submodules.rom = rom
         read = rom.read_port()
         z = register(m, saturate(self.i, SIGMOID_INPUT.bits), "z", number(SIGMOID_INPUT))
         m.d.comb += [

@@ -32,7 +32,9 @@ def shape_for(arguments: Namespace, model: Model | None) -> Shape | None:
         raise InputError("a core with no host cannot load a model: give one with --model")
     if arguments.no_host and getattr(arguments, "window", False):
         raise InputError("a core with no host has no registers, so it cannot have --window")
-    return model and (raw_shape(model) if has_streams(arguments) else model.image.shape)
+    if model is None:
+        return None
+    return raw_shape(model) if has_streams(arguments) else model.image.shape
 
 
 def preset_for(arguments: Namespace, shape: Shape | None) -> str:

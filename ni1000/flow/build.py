@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -51,7 +52,7 @@ class Built:
 
 
 def build_core(
-    config: Config, device: Device, folder: Path, *, model: Model | None, **options: bool
+    config: Config, device: Device, folder: Path, *, model: Model | None, **options: Any
 ) -> Built:
     """Synthesise the core alone. ``options`` are for ``to_verilog``."""
     check_fits(config, device)

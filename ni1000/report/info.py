@@ -8,6 +8,7 @@ from ni1000.report.parts import Part, is_timed, parts_of
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.footprint import Footprint
+from ni1000.spec.front_end import HISTORY_SLACK
 from ni1000.spec.presets import PRESETS, choose_config, default_preset, fit
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import WORD_BYTES
@@ -63,7 +64,9 @@ def describe(model: Model, preset: str | None = None) -> Info:
         latency_cycles=timing.latency(config, shape) if timed else None,
         capacity=config.capacity_for(shape) if family.learns and not misfit else None,
         parts=parts,
-        memory=_memory(config, shape, max(part.activations for part in parts)),
+        memory=_memory(
+            config, model.image_for(None).shape, max(part.activations for part in parts)
+        ),
         presets=[name for name, reason in reasons.items() if not reason],
         misfits={name: reason for name, reason in reasons.items() if reason},
     )
@@ -88,4 +91,10 @@ def _memory(config: Config, shape: Shape, activations: int) -> dict[str, Memory]
         "output_weights": Memory(config.output_weights_for(shape), config.output_weights),
         "activations": Memory(activations, config.activations if config.layers else 0),
     }
+    if shape.front_end and config.coefficients:
+        memories |= {
+            "coefficients": Memory(shape.front_end.records, config.coefficients),
+            "scratch": Memory(shape.front_end.scratch, config.scratch),
+            "history": Memory(shape.width + HISTORY_SLACK, config.history),
+        }
     return {name: memory for name, memory in memories.items() if memory.needs}

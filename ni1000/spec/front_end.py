@@ -109,7 +109,7 @@ class FrontEndShape:
         """The sizes of the section that begins with these words."""
         if len(words) < len(HEADER):
             raise InputError("its front end is cut short")
-        found = {}
+        found: dict[str, int] = {}
         for word, value in zip(HEADER, words, strict=False):
             found |= {name: int(field) for name, field in word.unpack(value).items()}
         others = found["last_record"] - found["last_feature"]

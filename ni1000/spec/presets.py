@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from types import MappingProxyType
@@ -138,11 +139,10 @@ def explain_misfit(config: Config, shape: Shape) -> str | None:
     for name, preset in PRESETS.items():
         if preset.misfit(shape) is None:
             return f"{limit}; preset '{name}' would hold it"
-    try:
-        fit(shape)
-    except InputError:
-        return f"{limit}; no preset would hold it"
-    return f"{limit}; preset 'fit' would hold it"
+    with suppress(InputError):
+        if not fit(shape).misfit(shape):
+            return f"{limit}; preset 'fit' would hold it"
+    return f"{limit}; no preset would hold it"
 
 
 def choose_config(preset: str, shape: Shape | None) -> Config:

@@ -7,7 +7,7 @@ raw values ──→ queue ─┬─→ changes ──→ filters ──→ leve
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out, connect, flipped
@@ -97,7 +97,7 @@ class RawPath(wiring.Component):
             windows.last_value.eq(last_value(self.shape)),
         ]
 
-        users = [(scaler.scratch, 1)] if sizes.has_mixtures else []
+        users: list[tuple[Any, Value]] = [(scaler.scratch, Const(1))] if sizes.has_mixtures else []
         if sizes.has_bands:
             filters, levels = self._bands(m, values, scaler)
             m.d.comb += [filters.phase.eq(phase), filters.turn.eq(turn & ~scaler.busy)]
@@ -115,7 +115,7 @@ class RawPath(wiring.Component):
         """The raw values with the ends of their readings, and whether any are on their way."""
         sizes, feed = self._sizes, self.feed
         m.submodules.channel = channel = Position(sizes.most["last_channel"] + 1)
-        primed, value = valid_chain(m, 1, 1, "primed"), Cat(feed.data, channel.at_last)
+        primed, value = valid_chain(m, Const(1), 1, "primed"), Cat(feed.data, channel.at_last)
         m.d.comb += [
             channel.last.eq(self.header.last_channel),
             channel.step.eq(feed.valid),

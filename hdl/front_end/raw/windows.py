@@ -1,6 +1,6 @@
 """The memory of the latest inputs, from which each window is sent as a vector."""
 
-from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
@@ -51,7 +51,10 @@ class Windows(wiring.Component):
         head, start, cursor = (Signal.like(write.addr, name=n) for n in ("head", "start", "cursor"))
         reading, moves, steps = Signal(), Signal(), Signal()
         begun = valid_chain(m, steps & ~reading, 2, "begun")
-        ended, primed = valid_chain(m, steps & place.at_last, 1, "ended"), valid_chain(m, 1, 1)
+        ended, primed = (
+            valid_chain(m, steps & place.at_last, 1, "ended"),
+            valid_chain(m, Const(1), 1),
+        )
 
         # Both count the inputs, and fall by a step for each window. `excess` is not negative when
         # the next window is whole, and `used` when the memory is full.
@@ -119,5 +122,5 @@ class Windows(wiring.Component):
 
 def _count(count: Value, up: Value, last_down: Value, down: Value) -> Value:
     """``count + up - down * (last_down + 1)`` in one adder. ``last_down`` is 0 unless ``down``."""
-    inverse = Cat(last_down, Value.cast(0).replicate(len(count) - len(last_down)))
+    inverse = Cat(last_down, Const(0, len(count) - len(last_down)))
     return (Cat(1, count) + Cat(up, inverse ^ down.replicate(len(count))))[1:]

@@ -74,7 +74,7 @@ def run_cosim(arguments: Namespace) -> Exit:
         model,
         x,
         core,
-        raw=model.front_end.raw_runs(samples) if has_raw else None,
+        raw=model._raw_runs(samples) if has_raw else None,
         sensor=arguments.sensor,
         no_host=arguments.no_host,
         to_learn=to_learn,

@@ -53,14 +53,15 @@ class PrototypeImage(Image):
 
         Learning adds prototypes and classes, but changes no front end, layer, vector or label.
         """
-        shape, kept, both = earlier.shape, slice(len(earlier.label)), (self, earlier)
+        shape, kept = earlier.shape, slice(len(earlier.label))
+        now, before = (each.front_end.records if each.front_end else [] for each in (self, earlier))
         return (
             replace(self.shape, neurons=shape.neurons, classes=shape.classes) == shape
             and self.classes >= earlier.classes
-            and np.array_equal(*(each.front_end and each.front_end.records for each in both))
+            and np.array_equal(now, before)
             and all(
-                np.array_equal(now.rows(), before.rows())
-                for now, before in zip(self.layers, earlier.layers, strict=True)
+                np.array_equal(layer.rows(), earlier_layer.rows())
+                for layer, earlier_layer in zip(self.layers, earlier.layers, strict=True)
             )
             and np.array_equal(self.weights[kept], earlier.weights)
             and np.array_equal(self.label[kept], earlier.label)
