@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +93,8 @@ def cosimulate(
             waves=waves,
             on_progress=lambda done: bar.update(done - bar.n),
         )
+    if isinstance(core, Config):  # it has what no register reports
+        comparison = replace(comparison, config=core)
     if trace is not None:
         image = (comparison.learned.model if comparison.learned else model).image
         # Saved as int32, so that a user who computes w - x from the trace gets no overflow.

@@ -39,7 +39,6 @@ from ni1000.hdl.store.payloads import (
     of_family,
     place_layout,
     runs_family,
-    settings_layout,
     shape_layout,
     shared_record_bits,
 )
@@ -148,8 +147,8 @@ class Datapath(wiring.Component):
                 connect(m, saver.o, collector.answers[-1])
         else:
             ((family, head),) = heads.items()
-            settings: Any = settings_layout(config).const({**contents.settings})
-            m.d.comb += head.settings.eq(settings[family.name])
+            settings = contents.settings[family.name].items()
+            m.d.comb += [head.settings[name].eq(value) for name, value in settings]
             connect(m, head.o, flipped(self.o))
         if config.one_distance:
             m.d.comb += fabric.one_distance.eq(self.shape.one_distance)

@@ -49,7 +49,7 @@ class Coefficients(wiring.Component):
             self._shared_port(m, own.words().tolist() if own else [])
             return m
         assert own is not None
-        m.d.comb += self.header.eq(self._sizes.header.const({**own.shape.header}))
+        m.d.comb += [self.header[name].eq(value) for name, value in own.shape.header.items()]
         for n, (reader, word) in enumerate(zip(self.readers, self._words, strict=True)):
             words = own.records[:, word].tolist()
             m.submodules[f"rom_{n}"] = rom = ram(WORD_BITS, len(words), words)

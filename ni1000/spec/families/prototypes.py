@@ -54,11 +54,13 @@ class PrototypeImage(Image):
         Learning adds prototypes and classes, but changes no front end, layer, vector or label.
         """
         shape, kept = earlier.shape, slice(len(earlier.label))
-        now, before = (each.front_end.records if each.front_end else [] for each in (self, earlier))
+        now, before = (
+            e.front_end.words().tobytes() if e.front_end else b"" for e in (self, earlier)
+        )
         return (
             replace(self.shape, neurons=shape.neurons, classes=shape.classes) == shape
             and self.classes >= earlier.classes
-            and np.array_equal(now, before)
+            and now == before
             and all(
                 np.array_equal(layer.rows(), earlier_layer.rows())
                 for layer, earlier_layer in zip(self.layers, earlier.layers, strict=True)
