@@ -12,6 +12,7 @@ from ni1000.spec.formats import Integers
 
 ENOUGH_RECORDINGS = 5  # a class that is in fewer is held out by stretches of time
 STRETCHES = 10
+WORD_RANGE = 10  # a clip's word spans the frames that are within 20 dB of its loudest
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,8 @@ class Timeline:
     windowing: Windowing  # the model's. A very short hop is lengthened for training
     sample_rate: int
     labelled: Labelled
+    # Only for clips that are to be found in a stream: true for each window that has no word.
+    silent: NDArray[np.bool_] | None = None
 
     @property
     def reach(self) -> int:
@@ -76,3 +79,25 @@ class Timeline:
         is_padded = latest < 0
         low = np.where(is_padded, latest, np.maximum(earliest, -self.reach))
         return low, np.clip(latest, 0, self.reach)
+
+    @cached_property
+    def words(self) -> Integers:
+        """For each window: the frame of its clip where the word begins, and where it has ended."""
+        windows, found = self.labelled.windows, []
+        for levels in np.split(windows.frames, windows.begins[1:]):
+            loudness = np.linalg.norm(levels, axis=1)
+            loud = np.flatnonzero(loudness * WORD_RANGE >= loudness.max())
+            found.append((loud[0], loud[-1] + 1))
+        return np.array(found)[windows.recording]
+
+    def shifted(self, rows: Integers, shifts: Integers) -> Integers:
+        """These windows, each cut some frames later: windows x frames x features."""
+        windows = self.labelled.windows[rows]
+        places = (windows.first + shifts)[:, None] + np.arange(self.windowing.span)
+        edges = np.append(windows.begins, len(windows.frames))[:, None]
+        inside = places.clip(edges[windows.recording], edges[windows.recording + 1] - 1)
+        # Outside a recording, its nearest reading is held, which gives the bands nothing.
+        x = windows.frames[inside]
+        if self.windowing.bands:
+            x[places != inside] = 0
+        return x

@@ -17,7 +17,13 @@ from ni1000.golden.train.deep.plan import announce, plan
 from ni1000.golden.train.examples import Examples
 from ni1000.golden.train.front_end.outliers import without_wild_rows
 from ni1000.golden.train.heads import FLAG, Fitted, Options, trainer_of
-from ni1000.golden.train.intake import as_pair, check_examples, of_recordings, with_validation
+from ni1000.golden.train.intake import (
+    as_pair,
+    check_examples,
+    of_recordings,
+    with_silence,
+    with_validation,
+)
 from ni1000.golden.train.progress import progress_bar
 from ni1000.spec.arguments import as_flag, as_integer, refusal
 from ni1000.spec.errors import InputError
@@ -55,6 +61,7 @@ def train(
     window_size: int | None = None,
     hop: int | None = None,
     bands: int | None = None,
+    silence: bool = False,
     anomaly: bool = False,
     false_alarms: float | None = None,
     bits: int = DEFAULT_BITS,
@@ -71,7 +78,7 @@ def train(
         raise InputError(f"there is no option named {unknown[0]}")
     common = dict(kind=kind, features=features, augment=augment, bits=bits, seed=seed)
     common |= dict(layers=layers, distances=distances, anomaly=anomaly, false_alarms=false_alarms)
-    common |= dict(window_size=window_size, hop=hop, bands=bands)
+    common |= dict(window_size=window_size, hop=hop, bands=bands, silence=silence)
     own = dict(hidden=hidden, ensemble=ensemble, inputs=inputs)
     own |= dict(neurons=neurons, neighbours=neighbours, max_radius=max_radius, **others)
     own["store_all"] = as_flag("store_all", store_all) or None
@@ -94,7 +101,10 @@ def train_and_score(
     columns = columns or Columns(names=names_of(samples[0] if is_listed else samples))
     spec, features = given.pop("layers", None), given.pop("features")
     window = {name: given.pop(name, None) for name in WINDOW_OPTIONS}
-    if is_detector := as_flag("anomaly", given.pop("anomaly", False)):
+    is_detector = as_flag("anomaly", given.pop("anomaly", False))
+    if has_silence := as_flag("silence", given.pop("silence", False)):
+        _check_silence(window, is_detector, given["augment"])
+    if is_detector:
         given, labels = anomaly.checked(given, spec), anomaly.one_class(labels)
     elif given.get("false_alarms") is not None:
         raise InputError("false_alarms is for an anomaly detector, so needs anomaly")
@@ -104,6 +114,7 @@ def train_and_score(
         examples = of_recordings(
             samples, labels, validation, features, columns, is_detector, **window
         )
+        examples = with_silence(examples) if has_silence else examples
         spec = "auto" if spec is None and not is_detector else spec
     elif needless := [name for name, value in window.items() if value is not None]:
         raise InputError(f"{needless[0]} is for recordings, so needs window_size")
@@ -128,6 +139,15 @@ def train_and_score(
         note_doubts(examples, found.hold_out)
     model = Model(front_end=found.front_end, class_names=names, image=found.image, columns=columns)
     return model, replace(found, choices=found.choices | {"samples": examples.given})
+
+
+def _check_silence(window: dict[str, Any], is_detector: bool, augment: Any) -> None:
+    if is_detector:
+        raise InputError("silence adds a class, but an anomaly detector has only one")
+    if missing := [name for name in ("window_size", "bands") if window[name] is None]:
+        raise InputError(f"silence is for recordings of sound, so needs {' and '.join(missing)}")
+    if str(augment).lower() == "none":
+        raise InputError("silence is learned from shifts and noise, which augment none turns off")
 
 
 def check_options(

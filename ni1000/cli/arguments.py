@@ -118,6 +118,11 @@ def _train(parser: argparse.ArgumentParser) -> None:
     add("--window-size", type=positive, metavar="N", help="take DATA as recordings, in windows")
     add("--hop", type=positive, metavar="N", help="from one window to the next (default: half)")
     add("--bands", type=positive, metavar="N", help="filter each channel into this many bands")
+    add(
+        "--silence",
+        action="store_true",
+        help="learn clips anywhere in a noisy stream, and add the class 'silence' for no word",
+    )
     add = parser.add_argument_group("anomalies").add_argument
     add("--anomaly", action="store_true", help="learn normal samples alone, and flag all others")
     add_false_alarms(add, f"(default: {DEFAULT_FALSE_ALARMS})")

@@ -11,6 +11,7 @@ from ni1000.golden.front_end.encoding import FrontEnd, feature_blocks
 from ni1000.golden.front_end.features import extract, resized_shape
 from ni1000.golden.train.examples import Examples, Vectors
 from ni1000.golden.train.front_end.augment import Augmentation, filtered
+from ni1000.golden.train.front_end.recordings import live_windows
 from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.formats import Integers
 from ni1000.spec.volume import Volume
@@ -49,7 +50,7 @@ class Batches:
 
 @dataclass(frozen=True, eq=False)
 class WindowBatches(Batches):
-    """Windows of recordings, each cut at a new place. ``images`` has every frame."""
+    """Windows of recordings, each cut at a new place."""
 
     timeline: Timeline
 
@@ -57,30 +58,26 @@ class WindowBatches(Batches):
     def of(cls, examples: Examples, front_end: FrontEnd, bits: int) -> "WindowBatches":
         timeline = examples.timeline
         assert timeline is not None
-        plain, frames = (
-            Batches.of(examples, front_end, bits).plain,
-            timeline.labelled.windows.frames,
-        )
-        return cls(front_end, bits, plain, frames, examples.features, timeline)
+        plain = Batches.of(examples, front_end, bits).plain
+        return cls(front_end, bits, plain, examples.samples, examples.features, timeline)
 
     def take(self, rows: Integers, augmentation: Augmentation, rng: np.random.Generator) -> Vectors:
         if not augmentation.shifts:
             return self.plain[rows]
+        if augmentation.noise:
+            x = live_windows(self.timeline, rows, rng.permutation(rows), rng)
+        else:
+            x = self.timeline.shifted(rows, self._shifts(rows, rng))
+        x = self.front_end.quantise(filtered(x, rng) if augmentation.filters else x, self.bits)
+        return Vectors(x.reshape(len(rows), -1), self.plain.truth[rows])
+
+    def _shifts(self, rows: Integers, rng: np.random.Generator) -> Integers:
         windows, windowing = self.timeline.labelled.windows[rows], self.timeline.windowing
         low, high = (limit[rows] for limit in self.timeline.shifts)
         shifts = rng.integers(-(-low // windowing.frame), high // windowing.frame, endpoint=True)
         # A short recording is answered where it lies, at the start of its window.
-        shifts *= (windows.lengths[windows.recording] > windowing.size) | (
-            rng.random(len(rows)) < 0.5
-        )
-        places = (windows.first + shifts)[:, None] + np.arange(windowing.span)
-        begins = windows.begins[windows.recording][:, None]
-        # Before a recording, its first reading is held, which gives the bands nothing.
-        x = self.images[np.maximum(places, begins)]
-        if windowing.bands:
-            x[places < begins] = 0
-        x = self.front_end.quantise(filtered(x, rng) if augmentation.filters else x, self.bits)
-        return Vectors(x.reshape(len(rows), -1), self.plain.truth[rows])
+        is_long = windows.lengths[windows.recording] > windowing.size
+        return shifts * (is_long | (rng.random(len(rows)) < 0.5))
 
 
 def with_decoys(batch: Vectors, source: Volume, classes: int, rng: np.random.Generator) -> Vectors:

@@ -45,6 +45,7 @@ EPOCHS = 40
 FEW_STEPS = 1500  # a small data set gets this many, if that is within MOST_EPOCHS
 MOST_EPOCHS = 150
 SHIFTED_STEPS = 3  # times as many for recordings, whose windows are new in every epoch
+NOISY_STEPS = 2  # times as many again for clips in noise, which are harder to learn
 LEAST_STEPS = 200
 # The time of a step is about its `work`. The net for 28 x 28 images gets about 14,000 steps.
 MOST_WORK = 1.5e12
@@ -114,7 +115,8 @@ class Course:
         """Enough for a small data set, and a bounded time for a large one or a large net."""
         work = sum(each.grid.size * (each.inputs + PRODUCT_WORK) for each in self.shape.layers)
         few = min(FEW_STEPS, MOST_EPOCHS * samples / BATCH)
-        few *= SHIFTED_STEPS if isinstance(self.batches, WindowBatches) else 1
+        if isinstance(self.batches, WindowBatches):
+            few *= SHIFTED_STEPS * (1 if self.batches.timeline.silent is None else NOISY_STEPS)
         most = MOST_WORK / (work + SAMPLE_WORK) / BATCH
         return math.ceil(max(min(max(EPOCHS * samples / BATCH, few), most), LEAST_STEPS))
 
@@ -181,7 +183,7 @@ class Course:
         """A hold-out from the same conditions shows only what filters cost, not their gain."""
         candidates = Augmentation(shifts=True), Augmentation(shifts=True, filters=True)
         if timeline.windowing.bands or not held.any():
-            return candidates[0]
+            return replace(candidates[0], noise=timeline.silent is not None)
         trials = (self._trial(each, timeline.apart_from(held), held) for each in candidates)
         plain, other = (np.mean(sums.argmax(axis=1) == truth) for sums, truth in trials)
         return candidates[int(other >= plain - FILTER_COST)]

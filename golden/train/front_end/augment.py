@@ -1,14 +1,16 @@
-"""More training samples, made by warping and mirroring images, or by filtering signals."""
+"""More training samples, made by warping and mirroring images, or by changing signals."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.golden.front_end.encoding import BLOCK_VALUES
+from ni1000.golden.front_end.windows import Windowing
 from ni1000.golden.train.jit import compiled
 from ni1000.spec.formats import Floats
 
@@ -18,6 +20,10 @@ DISTORTION = 0.06
 SHIFT = 0.025
 FILTER_POINTS = 17  # across the spectrum, each with a gain of its own
 FILTER_OCTAVES = 0.5  # the standard deviation of those gains: 3 dB
+NOISE_WINDOWS = 8  # the length of the white noise that every window's noise is cut from
+NOISE_SIZE = 4096
+NOISE_OCTAVES = 1.0  # as FILTER_OCTAVES, for the colour of a noise
+NOISE_TILT = (-5.0, 1.0)  # in octaves, from the lowest band to the highest. A room's noise falls
 MOST_COPIES = 64
 # Limits on the time and the memory that the copies take. One copy is made even if it exceeds them.
 MOST_PIXELS = 1 << 29
@@ -30,11 +36,12 @@ class Augmentation:
     mirror: bool = False  # left to right, in half of the copies
     shifts: bool = False  # of a recording's windows, in time
     filters: bool = False  # of those, at random
+    noise: bool = False  # and all else that a clip meets in a live stream
 
     def __str__(self) -> str:
         warps = "warps" if self.strength >= 1 else "gentle warps" if self.strength else ""
         names = warps, "mirrors" * self.mirror, "shifts" * self.shifts, "filters" * self.filters
-        return " and ".join(filter(None, names)) or "none"
+        return " and ".join(filter(None, (*names, "noise" * self.noise))) or "none"
 
     def copies(self, images: NDArray[Any], inputs: int, wanted: int) -> int:
         """How many copies of each image to make, to have about ``wanted`` in all."""
@@ -68,11 +75,33 @@ def filtered(windows: NDArray[Any], rng: np.random.Generator) -> Floats:
     A window's channels share the filter, and keep their means.
     """
     spectra = np.fft.rfft(windows, axis=1)
-    places = np.linspace(0, FILTER_POINTS - 1, spectra.shape[1])
-    shares = np.maximum(1 - np.abs(places - np.arange(FILTER_POINTS)[:, None]), 0)
-    octaves = rng.normal(0, FILTER_OCTAVES, (len(windows), FILTER_POINTS)) @ shares
+    octaves = smooth_curves(len(windows), spectra.shape[1], FILTER_OCTAVES, rng)
     spectra[:, 1:] *= 2 ** octaves[:, 1:, None]
     return np.rint(np.fft.irfft(spectra, windows.shape[1], axis=1))
+
+
+def smooth_curves(count: int, length: int, spread: float, rng: np.random.Generator) -> Floats:
+    """Random values at ``FILTER_POINTS`` places, joined by straight lines."""
+    places = np.linspace(0, FILTER_POINTS - 1, length)
+    shares = np.maximum(1 - np.abs(places - np.arange(FILTER_POINTS)[:, None]), 0)
+    return rng.normal(0, spread, (count, FILTER_POINTS)) @ shares
+
+
+def noise_levels(windowing: Windowing, count: int, rng: np.random.Generator) -> Floats:
+    """Windows x frames x bands of steady noise, each of its own colour and with a power of 1."""
+    white, bands = _white_noise(windowing), len(windowing.bands)
+    starts = rng.integers(len(white) - windowing.span, size=(count, 1))
+    octaves = smooth_curves(count, bands, NOISE_OCTAVES, rng) * rng.random((count, 1))
+    octaves += rng.uniform(*NOISE_TILT, (count, 1)) * np.linspace(0, 1, bands)
+    levels = white[starts + np.arange(windowing.span)] * 2 ** octaves[:, None]
+    return levels / np.sqrt(np.square(levels).mean(axis=(1, 2), keepdims=True))
+
+
+@lru_cache(maxsize=1)
+def _white_noise(windowing: Windowing) -> Floats:
+    """Frames x bands. It goes through the model's own filters, so that it flickers as it will."""
+    readings = np.random.default_rng(0).normal(0, NOISE_SIZE, (NOISE_WINDOWS * windowing.size, 1))
+    return windowing.bands.levels([readings.astype(np.int16)], windowing.frame)[0].astype(float)
 
 
 @compiled

@@ -36,7 +36,7 @@ COMMON_OPTIONS: tuple[str, ...] = (
     "bits",
     "seed",
 )
-COMMON_OPTIONS += ("window_size", "hop", "bands", "anomaly", "false_alarms")
+COMMON_OPTIONS += ("window_size", "hop", "bands", "silence", "anomaly", "false_alarms")
 
 
 def run_train(arguments: Namespace) -> Exit:
