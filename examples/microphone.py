@@ -35,6 +35,7 @@ HOPS = 8  # in a window, so that several windows hold the whole of a word
 AGREEING = 3  # answers in a row. One or two may be wrong, as a word enters or leaves the window
 HEARD = 0x80  # this LED is lit for any word, or zero would look like silence
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+I2S_PINS = {"sck": Out(1), "ws": Out(1), "sd": In(1)}
 
 
 class Receiver(wiring.Component):
@@ -44,17 +45,17 @@ class Receiver(wiring.Component):
     slot after WS falls. ``valid`` pulses once a frame, and ``sample`` saturates.
     """
 
-    sck: Out(1)
-    ws: Out(1)
-    sd: In(1)
-    valid: Out(1)
-    sample: Out(signed(16))
+    sck: Signal
+    ws: Signal
+    sd: Signal
+    valid: Signal
+    sample: Signal
 
     def __init__(self, divider: int) -> None:
         if divider < 2:
             raise InputError(f"the divider is {divider}, but must be 2 or more")
         self.divider = divider
-        super().__init__()
+        super().__init__(I2S_PINS | {"valid": Out(1), "sample": Out(signed(16))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -79,15 +80,16 @@ class Listener(wiring.Component):
     They show the class that ``AGREEING`` answers in a row last agreed on. Silence is all dark.
     """
 
-    sck: Out(1)
-    ws: Out(1)
-    sd: In(1)
-    leds: Out(8)
+    sck: Signal
+    ws: Signal
+    sd: Signal
+    leds: Signal
 
     def __init__(self, model: Model, divider: int) -> None:
         self.patterns = patterns(model)
-        self.receiver, self.core = Receiver(divider), HostlessCore(model)
-        super().__init__()
+        self.receiver = Receiver(divider)
+        self.core: Any = HostlessCore(model)
+        super().__init__(I2S_PINS | {"leds": Out(8)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

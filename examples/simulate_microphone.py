@@ -112,7 +112,7 @@ def main(arguments: argparse.Namespace) -> int:
     lit = np.array([time for time in changes(leds) if leds[time]], int)
     outcomes = []
     for n, start, end in zip(order, starts, [*starts[1:], spoken], strict=True):
-        shown = [names[leds[time]] for time in lit if start <= time < end]
+        shown = [names[int(leds[time])] for time in lit if start <= time < end]
         print(f"{start / rate:7.2f} s  {data.files[n]}  {' '.join(shown) or '-'}")
         if (label := Path(data.files[n]).parent.name) in model.class_names and label != "silence":
             outcomes.append("right" if shown == [label] else "wrong" if shown else "missed")
@@ -130,7 +130,7 @@ if __name__ == "__main__":
     add("model", type=Path, help="from ni1000 train --silence")
     add("files", type=Path, nargs="+", help="WAV files or a folder. Class folders are scored")
     add("--noise", type=float, default=30, help="its RMS, in steps of 16 bits (default: 30)")
-    add("--silence", type=float, default=10, help="seconds, half noise and half 0 (default: 10)")
+    add("--silence", type=float, default=2, help="seconds, half noise and half 0 (default: 2)")
     add("--divider", type=int, default=2, help="clock cycles in a period of SCK (default: 2)")
     add("--seed", type=int, default=0, help="of the order, pauses and noise (default: 0)")
     arguments = parser.parse_args()

@@ -120,7 +120,8 @@ def live_windows(
     span, bands = windowing.span, len(windowing.bands)
     begin, end = timeline.words[rows].T
     margin = np.clip((span - end + begin) // 4, 0, int(MARGIN * span))
-    shifts = rng.integers(*np.sort([end - span + margin, begin - margin], axis=0), endpoint=True)
+    low, high = np.sort([end - span + margin, begin - margin], axis=0)  # a long word is cropped
+    shifts = rng.integers(low, high, endpoint=True)
     # Unrelated sounds add their powers, so this needs no second pass through the filters.
     power = np.square(timeline.shifted(rows, shifts), dtype=float)
     loudest = power.mean(axis=2).max(axis=1)
