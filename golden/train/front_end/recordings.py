@@ -121,7 +121,7 @@ def live_windows(
     begin, end = timeline.words[rows].T
     margin = np.clip((span - end + begin) // 4, 0, int(MARGIN * span))
     low, high = np.sort([end - span + margin, begin - margin], axis=0)  # a long word is cropped
-    shifts = rng.integers(low, high, endpoint=True)
+    shifts = rng.integers(low, high, count, endpoint=True)
     # Unrelated sounds add their powers, so this needs no second pass through the filters.
     power = np.square(timeline.shifted(rows, shifts), dtype=float)
     loudest = power.mean(axis=2).max(axis=1)
