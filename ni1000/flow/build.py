@@ -4,7 +4,9 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -50,7 +52,7 @@ class Built:
 
 
 def build_core(
-    config: Config, device: Device, folder: Path, *, model: Model | None, **options: bool
+    config: Config, device: Device, folder: Path, *, model: Model | None, **options: Any
 ) -> Built:
     """Synthesise the core alone. ``options`` are for ``to_verilog``."""
     check_fits(config, device)
@@ -187,5 +189,8 @@ def _synthesise(
         netlist = folder / SIMULATION_NETLIST
         models = family.cell_models_header + tools.yosys_file(family.cell_models)
         with write_atomically(netlist) as file:
-            file.write(models.encode() + steps.gates(work))
+            settings = takewhile(
+                lambda line: line[:2] == "//", (work / sources[0]).read_text().splitlines(True)
+            )
+            file.write(("".join(settings) + models).encode() + steps.gates(work))
     return Built(replace(taken, logic_cells=steps.count_logic_cells(board, device, work)), netlist)
