@@ -9,11 +9,13 @@ import pytest
 from amaranth import Const, Module, Value
 from amaranth.back import verilog
 from amaranth.lib.wiring import connect
+from sklearn.datasets import load_digits
 
 from ni1000.flow import floorplan, steps
 from ni1000.flow.families.ecp5 import DEVICES, ECP5
 from ni1000.flow.netlist import editing
 from ni1000.golden import save_model
+from ni1000.golden.train import train
 from ni1000.hdl.fabric.fabric import Fabric
 from ni1000.hdl.front_end.front_end import FrontEnd
 from ni1000.hdl.store.weights import WeightStore
@@ -26,6 +28,7 @@ pytestmark = pytest.mark.accept
 SMALL_BUDGET = {"luts": 17_200, "ffs": 14_000, "brams": 56, "dsps": 18}
 DEEP_BUDGET = {"luts": 18_900, "ffs": 16_000, "brams": 55, "dsps": 17}
 BESIDE_A_CPU_LUTS = 2500
+NO_HOST_LUTS = 1500
 
 
 @pytest.mark.parametrize(("preset", "budgets"), [("small", SMALL_BUDGET), ("deep", DEEP_BUDGET)])
@@ -100,4 +103,16 @@ def test_a_core_to_sit_beside_a_cpu(ni1000, tmp_path, monkeypatch, rng):
     assert built["optimised_for"] == "area" and built["brams"] <= 13
     options = ("--preset", "fit", "--sim", "icarus", "--json")
     found = json.loads(ni1000("cosim", "m.npz", "d.npz", *options)[1])
+    assert (found["mismatches"], found["cycles_per_sample"]) == (0, 64)
+
+
+def test_a_core_with_no_host(results, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    x, y = load_digits(n_class=4, return_X_y=True)
+    save_model(model := train(x, y, hidden=16), "m.npz")
+    np.savez("d.npz", x=x[:16])
+    assert (model.inputs, model.neurons, model.classes) == (64, 16, 4)
+    built = results("build", "--no-host", "--model", "m.npz", "-o", ".")
+    assert built["device"].startswith("ECP5") and built["luts"] < NO_HOST_LUTS
+    found = results("cosim", "m.npz", "d.npz", "--no-host", "--sim", "icarus")
     assert (found["mismatches"], found["cycles_per_sample"]) == (0, 64)

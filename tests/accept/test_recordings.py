@@ -1,6 +1,6 @@
-"""Vibration from the Case Western Reserve University Bearing Data Center, from WAV files to RTL.
+"""Real recordings, from their files to RTL.
 
-docs/results.md has the figures for the default training, which is longer.
+docs/results.md credits them, and has the figures for the default training, which is longer.
 """
 
 import pytest
@@ -16,8 +16,9 @@ def test_a_net_tells_the_faults_apart_at_another_load(results, real_data, tmp_pa
     data, model = real_data / "bearing", tmp_path / "m.npz"
     results("train", data / "train", "--window-size", 1024, "-o", model)
     assert results("eval", model, data / "test")["accuracy"] > 0.9
-    found = results("cosim", model, data / "test", "--limit", 8)
-    assert (found["samples"], found["mismatches"]) == (8, 0)
+    for form in ([], ["--sensor"], ["--no-host"]):
+        found = results("cosim", model, data / "test", "--limit", 8, *form)
+        assert (found["samples"], found["mismatches"]) == (8, 0)
 
 
 def test_a_detector_of_the_healthy_bearing_flags_every_fault(results, real_data, tmp_path):
@@ -25,3 +26,15 @@ def test_a_detector_of_the_healthy_bearing_flags_every_fault(results, real_data,
     results("train", data / "train" / "healthy", "--anomaly", "--window-size", 1024, "-o", model)
     found = results("eval", model, data / "test", "--normal", "healthy")
     assert found["detected"] > 0.99 and found["false_alarms"] < 0.1 and found["clipped"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("activity", "--window-size 128"), ("spoken", "--window-size 8192 --bands 24")],
+)
+def test_deep_is_exact_from_raw_samples(results, real_data, tmp_path, monkeypatch, name, options):
+    monkeypatch.setattr(course, "MOST_WORK", 0)
+    data, model = real_data / name, tmp_path / "m.npz"
+    results("train", data / "train", *options.split(), "--augment", "none", "-o", model)
+    found = results("cosim", model, data / "test", "--limit", 2, "--sensor")
+    assert (found["samples"], found["mismatches"]) == (2, 0)
