@@ -87,7 +87,7 @@ def test_class_folders_of_wav_files(tmp_path, sound):
         read_dataset(tmp_path, Reading(labelled=True))
 
 
-def test_a_table_is_one_recording_whose_labels_may_have_gaps(tmp_path, rng):
+def test_a_table_is_one_recording_whose_labels_may_have_gaps(tmp_path, rng, caplog):
     labels = np.repeat(["10", "", "2"], 20)
     table = pd.DataFrame({"time": np.arange(60) / 50, "x": rng.normal(size=60), "label": labels})
     for name, rows in (("monday.csv", 60), ("tuesday.csv", 30)):
@@ -95,6 +95,7 @@ def test_a_table_is_one_recording_whose_labels_may_have_gaps(tmp_path, rng):
     found = read_dataset(tmp_path, TRAINING)
     assert [each.shape for each in found.samples.each] == [(60, 1), (30, 1)]
     assert found.labels[0].tolist() == [10] * 20 + [None] * 20 + [2] * 20
+    assert "the labels are column 3" in caplog.text and "is a class" not in caplog.text
     table.assign(state=["on", "off"] * 30).to_csv(tmp_path / "state.csv", index=False)
     with pytest.raises(ValueError, match="a channel must hold numbers: give --ignore state"):
         read_dataset(tmp_path / "state.csv", TRAINING)

@@ -31,7 +31,7 @@ def host(tmp_path):
         )
         for name, text in files.items():
             (tmp_path / name).write_text(text)
-        library = core_library(to_verilog(config, window=config is COMPACT))
+        library = core_library(to_verilog(config, window=True))
         program = compile_program(tmp_path, library, HERE / "host.c")
         return lambda *commands: session(program, ["streams", *commands])[1:]
 

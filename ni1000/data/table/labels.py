@@ -93,7 +93,7 @@ def note_odd_labels(text: Text) -> None:
     lone = [name for name, count in zip(names, text.counts, strict=True) if count == 1]
     if lone and len(text.places) > 10 * len(names):
         log.warning("Note: these classes have only one sample, as from a slip: %s", some(lone))
-    if lacking := [name for name in names if name in MISSING]:
+    if lacking := [name for name in names if name and name in MISSING]:
         log.warning(
             "Note: %s is a class like any other; delete its rows if they lack a label",
             some(lacking),
