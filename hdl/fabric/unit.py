@@ -27,8 +27,11 @@ class Unit(wiring.Component):
     ``|w| + |x|`` where they differ; for ``|w + x|`` it is the other way round. So the lanes sum
     only ``m``, separately for the two cases, and ``Readout`` adds the norms.
 
-    Exact: neither sum can exceed the input's norm, so neither overflows. A ``compact`` unit clears
-    its registers with their own resets. That saves LUTs, but spoils a large fabric's placement.
+    Exact: neither sum can exceed the input's norm, so neither overflows.
+
+    Each ``m`` is masked out of one of the sums, by gates before its registers. A ``compact`` unit
+    uses those registers' resets, which saves LUTs but spoils a large fabric's placement. With
+    ``save_rams`` the gates follow one register, so that they can share the adders' LUTs.
     """
 
     w: View  # a chunk of one neuron's weights, in sign and magnitude; it takes one in every cycle
@@ -38,6 +41,7 @@ class Unit(wiring.Component):
 
     def __init__(self, config: Config, compact: bool = False) -> None:
         self.latency, self._compact = self.latency_for(config), compact
+        self._masks_late = config.save_rams and not compact
         super().__init__(
             {
                 "w": In(chunk_layout(config)),
@@ -59,9 +63,12 @@ class Unit(wiring.Component):
             w, x = self.w[lane], self.x[lane]
             smaller = Mux(_below_in_gates(w.magnitude, x.magnitude), w.magnitude, x.magnitude)
             opposed = w.negative ^ x.negative
+            if self._masks_late:
+                smaller = register(m, smaller, f"smaller_{lane}")
+                opposed = register(m, opposed, f"opposed_{lane}")
             for terms, name, keep in ((agree, "agree", ~opposed), (differ, "differ", opposed)):
                 kept = Mux(keep, smaller, 0) if self._compact else masked(smaller, keep)
-                terms.append(register(m, kept, f"{name}_{lane}"))
+                terms.append(kept if self._masks_late else register(m, kept, f"{name}_{lane}"))
 
         keep = delay(m, ~self.first, self.latency - 1, "keep")
         for name, terms in (("agree", agree), ("differ", differ)):

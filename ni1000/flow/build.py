@@ -58,7 +58,7 @@ def build_core(
     check_fits(config, device)
     with _workplace(folder, device) as work:
         (work / f"{TOP}.v").write_text(to_verilog(config, model=model, **options))
-        return _synthesise(None, device, [f"{TOP}.v"], TOP, folder)
+        return _synthesise(config, None, device, [f"{TOP}.v"], TOP, folder)
 
 
 def build_board(
@@ -104,12 +104,11 @@ def build_board(
             top = BoardTop(AxiShell(engine), bridge, board.held_high, line)
         (work / f"{BOARD_TOP}.v").write_text(convert(top, BOARD_TOP))
 
-        made = _synthesise(board, device, [f"{BOARD_TOP}.v", pll.SOURCE], BOARD_TOP, folder)
+        sources = [f"{BOARD_TOP}.v", pll.SOURCE]
+        made = _synthesise(config, board, device, sources, BOARD_TOP, folder)
         if backend.absorb_registers and not soft_registers:
             made = replace(made, area=backend.absorb_registers(work / steps.NETLIST, made.area))
         area.check_room(made.area, device)
-        if backend.trim and config.save_rams:  # such a core is short of LUTs too
-            backend.trim(work / steps.NETLIST)
         if backend.floorplan:
             backend.floorplan(work / steps.NETLIST, config, device)
         fmax, path = steps.route(board, device, clock.mhz, seed, work)
@@ -180,11 +179,13 @@ def _workplace(folder: Path, device: Device) -> Iterator[Path]:
 
 
 def _synthesise(
-    board: Board | None, device: Device, sources: list[str], top: str, folder: Path
+    config: Config, board: Board | None, device: Device, sources: list[str], top: str, folder: Path
 ) -> Built:
     """Synthesise and measure. If the family's cells have models, save a netlist to simulate."""
     family, work, netlist = device.family, folder / WORK, None
     taken = steps.synthesise(family, sources, top, work)
+    if config.save_rams and family.backend and family.backend.trim:  # it is short of LUTs too
+        taken = family.backend.trim(work / steps.NETLIST, taken)
     if family.cell_models:
         netlist = folder / SIMULATION_NETLIST
         models = family.cell_models_header + tools.yosys_file(family.cell_models)

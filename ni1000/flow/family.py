@@ -55,7 +55,7 @@ class Backend:
     logic_cell: str | None = None
     # Passes that edit the JSON netlist before placement. ``--soft-registers`` skips the first.
     absorb_registers: Callable[[Path, Area], Area] | None = None
-    trim: Callable[[Path], None] | None = None
+    trim: Callable[[Path, Area], Area] | None = None  # only for a core that is short of LUTs
     floorplan: Callable[[Path, Config, "Device"], None] | None = None
     # If nextpnr has wrong delays for some cells: corrects those of the routed design, given the
     # netlist's file. The design is then timed again.

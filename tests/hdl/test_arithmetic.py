@@ -24,9 +24,13 @@ def edges(bits):
     return sorted(value for value in near if -(1 << bits - 1) <= value < 1 << bits - 1)
 
 
-@pytest.mark.parametrize("bits", [3, 5])
-def test_one_comparison_gives_both_distances_for_every_pair_of_values(bits):
-    unit = Unit(Config(bits=bits, lanes=4, units=1, hidden_per_cycle=1))
+@pytest.mark.parametrize(
+    ("bits", "compact", "save_rams"),
+    [(3, False, False), (5, False, False), (5, True, False), (5, False, True)],
+)
+def test_one_comparison_gives_both_distances_for_every_pair_of_values(bits, compact, save_rams):
+    config = Config(bits=bits, lanes=4, units=1, hidden_per_cycle=1, save_rams=save_rams)
+    unit = Unit(config, compact)
     limit = formats.largest_value(bits)
     pairs = np.array(list(product(range(-limit, limit + 1), repeat=2)))
     w, x = np.stack([np.roll(pairs, 7 * lane, axis=0) for lane in range(4)]).transpose(2, 1, 0)

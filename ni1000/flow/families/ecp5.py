@@ -1,9 +1,10 @@
 """Lattice ECP5, through Yosys, nextpnr and Trellis."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import mean
 
-from ni1000.flow import carry_chains, floorplan, hard_registers
+from ni1000.flow import carry_chains, carry_gates, floorplan, hard_registers
 from ni1000.flow.baud import FT231X
 from ni1000.flow.family import Area, Backend, Board, Device, Family, Pll, PllSetting
 
@@ -80,6 +81,12 @@ def _constrain_pin(port: str, pin: str, pulled_up: bool) -> str:
     return f'LOCATE COMP "{port}" SITE "{pin}";\nIOBUF PORT "{port}" {buffer};\n'
 
 
+def _trim(netlist: Path, area: Area) -> Area:
+    area = carry_gates.absorb(netlist, area)
+    carry_chains.trim(netlist)
+    return area
+
+
 ECP5 = Family(
     synthesis=SYNTHESIS,
     other_goals={"balance": SYNTHESIS_FOR_BALANCE, "area": SYNTHESIS_FOR_AREA},
@@ -104,7 +111,7 @@ ECP5 = Family(
         bitstream_suffix="bit",
         cell_prefixes=("TRELLIS_", "LUT4", "CCU2C", "PFUMX"),
         absorb_registers=hard_registers.absorb,
-        trim=carry_chains.trim,
+        trim=_trim,
         floorplan=floorplan.pin_rams,
     ),
 )
