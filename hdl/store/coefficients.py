@@ -12,10 +12,10 @@ from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import masked, ram, register
-from ni1000.hdl.front_end.raw.payloads import Sizes
+from ni1000.hdl.front_end.raw.payloads import Sizes, fetch_port
 from ni1000.hdl.store.contents import Contents
 from ni1000.hdl.store.payloads import SECTION
-from ni1000.spec.front_end import HEADER, RECORD_WORDS
+from ni1000.spec.front_end import HEADER, HEADER_FIELDS, RECORD_WORDS
 from ni1000.spec.words import WORD_BITS
 
 
@@ -37,7 +37,7 @@ class Coefficients(wiring.Component):
         super().__init__(
             {
                 "header": Out(sizes.header),
-                "readers": In(sizes.fetch).array(len(words)),
+                "readers": In(fetch_port(sizes)).array(len(words)),
                 **({} if sizes.is_fixed else {"section": In(SECTION), "rewind": In(1)}),
             }
         )
@@ -95,7 +95,8 @@ class Coefficients(wiring.Component):
         record, faults = Signal(sizes.record), []
         for n, word in enumerate(HEADER):
             found = layouts.word(word)(section.word)
-            over = [found[name] > sizes.most[name] for name in word.fields]
+            limited = (name for name in word.fields if sizes.most[name] < HEADER_FIELDS[name].max)
+            over = [found[name] > sizes.most[name] for name in limited]
             faults.append(due[n] & Cat(over, section.word[WORD_BITS - word.reserved :]).any())
             with m.If(section.step & section.writes & due[n]):
                 m.d.sync += [header[name].eq(found[name]) for name in word.fields]

@@ -51,7 +51,7 @@ def test_deep_runs_the_digits_net_exactly(ni1000, digits, real_data, samples, op
     found = json.loads(out)
     assert (found["samples"], found["mismatches"]) == (samples, 0)
     if "--stall" not in options:
-        assert (found["cycles_per_sample"], found["latency_cycles"]) == (6740, 6799)
+        assert (found["cycles_per_sample"], found["latency_cycles"]) == (6746, 6805)
 
 
 def test_deep_learns_six_letters_from_twenty_images_each(ni1000, real_data, tmp_path):

@@ -100,7 +100,7 @@ def test_the_package(results, tmp_path, form, name):
 
     text, sheet = (tmp_path / "own.v").read_text(), (tmp_path / "own.md").read_text()
     top = re.search(r"^module own\(.*?^endmodule", text, re.M | re.S)[0]
-    ports = re.findall(r"^  (in|out)put (?:\[(\d+):0\] )?(\w+);", top, re.M)
+    ports = re.findall(r"^  (in|out)put (?:signed )?(?:\[(\d+):0\] )?(\w+);", top, re.M)
     due = {(port, way.title(), str(int(msb or 0) + 1)) for way, msb, port in ports}
     listed = set(re.findall(r"^\| `(\w+)` \| (In|Out) \| (\d+) \|", sheet, re.M))
     assert (

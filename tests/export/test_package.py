@@ -119,9 +119,8 @@ def test_two_named_cores_in_one_design(package, tmp_path, rng):
     write_package(fit(model.image.shape), tmp_path, name="second", model=model)
     for name, folder in (("first", package), ("second", tmp_path)):
         text = (folder / f"{name}_tb.v").read_text()
-        (tmp_path / f"{name}_part.v").write_text(
-            text.replace('"PASS");\n        $finish;', '"PASS");')
-        )
+        waits = re.sub(r'("PASS"\);\s+)\$finish', r"\1wait (rst)", text)  # for the other bench
+        (tmp_path / f"{name}_part.v").write_text(waits)
     (tmp_path / "both.v").write_text(
         "module both; first_tb a(); second_tb b(); initial #30000 $finish; endmodule"
     )

@@ -58,7 +58,7 @@ def faults(source):
         }
         if any(base.endswith("PureInterface") for base in bases):
             ports = set(ports_in(module))  # its signature is a constant beside it
-        if not ports:
+        if not ports and "sensor_members" not in ast.unparse(cls):  # `spec` describes those
             yield f"{cls.name} has no ports that this test can find"
         for name in sorted(ports - annotations.keys()):
             yield f"{cls.name}.{name} has no annotation"

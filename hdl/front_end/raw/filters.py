@@ -12,7 +12,7 @@ from amaranth.lib.wiring import In, Out
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pace import Pace
 from ni1000.hdl.blocks.pipeline import delay, register, valid_chain
-from ni1000.hdl.front_end.raw.payloads import CHANGE, PHASES, Sizes
+from ni1000.hdl.front_end.raw.payloads import CHANGE, PHASES, Sizes, fetch_port, scratch_port
 from ni1000.spec.front_end import COEFFICIENT, FACTOR, FILTER_WORDS, LEVEL, STATE
 
 SUM_WORD = FILTER_WORDS - 1  # after the two outputs
@@ -48,8 +48,8 @@ class Filters(wiring.Component):
                 "phase": In(PHASES),
                 **{name: In(1) for name in ("turn", "resume")},
                 "i": In(stream.Signature(CHANGE)),
-                "factors": Out(sizes.fetch).array(2),
-                "scratch": Out(sizes.scratch),
+                "factors": Out(fetch_port(sizes)).array(2),
+                "scratch": Out(scratch_port(sizes)),
                 **{name: Out(1) for name in ("ended", "busy")},
             }
         )

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks.pipeline import register, valid_chain
 from ni1000.hdl.front_end.raw.filters import SUM_WORD
-from ni1000.hdl.front_end.raw.payloads import PHASES, Sizes
+from ni1000.hdl.front_end.raw.payloads import PHASES, Sizes, scratch_port
 from ni1000.hdl.front_end.raw.scratch import Scratch
 from ni1000.spec.front_end import FILTER_WORDS, LEVEL, FrontEndShape
 
@@ -35,7 +35,7 @@ class Levels(wiring.Component):
             {
                 "header": In(sizes.header),
                 "start": In(1),
-                "scratch": Out(sizes.scratch),
+                "scratch": Out(scratch_port(sizes)),
                 "o": Out(stream.Signature(LEVEL.bits)),
                 **{name: Out(1) for name in ("done", "busy")},
             }

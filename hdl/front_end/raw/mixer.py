@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import delay, masked, register, valid_chain
-from ni1000.hdl.front_end.raw.payloads import Sizes
+from ni1000.hdl.front_end.raw.payloads import Sizes, scratch_port
 from ni1000.hdl.front_end.raw.scratch import Scratch
 from ni1000.spec.front_end import TERM, TERMS
 
@@ -30,7 +30,7 @@ class Mixer(wiring.Component):
             {
                 "features": In(layouts.flow(feature)),
                 "i": In(layouts.flow(TERM.bits * TERMS)),
-                "scratch": Out(sizes.scratch),
+                "scratch": Out(scratch_port(sizes)),
                 "o": Out(range(TERMS * sizes.fine[0], TERMS * sizes.fine[-1] + 1)),
             }
         )

@@ -20,7 +20,7 @@ from ni1000.hdl.blocks.queue import Queue
 from ni1000.hdl.front_end.raw.changes import Changes
 from ni1000.hdl.front_end.raw.filters import Filters
 from ni1000.hdl.front_end.raw.levels import Levels
-from ni1000.hdl.front_end.raw.payloads import PHASES, RAW_VALUE, Sizes
+from ni1000.hdl.front_end.raw.payloads import PHASES, RAW_VALUE, Sizes, fetch_port
 from ni1000.hdl.front_end.raw.scaler import Scaler
 from ni1000.hdl.front_end.raw.scratch import Scratch
 from ni1000.hdl.front_end.raw.windows import Windows
@@ -62,7 +62,7 @@ class RawPath(wiring.Component):
                 "header": In(sizes.header),
                 "shape": In(shape_layout(sizes.config)),
                 "feed": In(FEED),
-                "words": Out(sizes.fetch).array(len(self.fetched(sizes))),
+                "words": Out(fetch_port(sizes)).array(len(self.fetched(sizes))),
                 "pause": In(1),
                 "o": Out(stream.Signature(BEAT)),
             }

@@ -112,27 +112,25 @@ class Sizes:
         return self.is_fixed and not (self.has_bands or self.has_mixtures)
 
     @property
-    def fetch(self) -> wiring.Signature:
-        """One word of each record, as its reader sees it. `word` follows by ``fetch_latency``."""
-        return wiring.Signature(
-            {"valid": Out(1), "record": Out(self.record), "word": In(WORD_BITS)}
-        )
-
-    @property
     def row(self) -> range:
         return layouts.index(self.config.scratch)
 
-    @property
-    def scratch(self) -> wiring.Signature:
-        """The scratch memory, as its user sees it."""
-        offset = range(FILTER_WORDS + self.most["last_averaged"] + 2)  # up to the next filter
-        place = StructLayout({"base": self.row, "offset": offset})
-        return wiring.Signature(
-            {
-                "read_at": Out(place),
-                "found": In(self.scratch_bits),
-                "write": Out(1),
-                "write_at": Out(place),
-                "value": Out(self.scratch_bits),
-            }
-        )
+
+def fetch_port(sizes: Sizes) -> wiring.Signature:
+    """One word of each record, as its reader sees it. ``word`` follows by ``fetch_latency``."""
+    return wiring.Signature({"valid": Out(1), "record": Out(sizes.record), "word": In(WORD_BITS)})
+
+
+def scratch_port(sizes: Sizes) -> wiring.Signature:
+    """The scratch memory, as its user sees it."""
+    offset = range(FILTER_WORDS + sizes.most["last_averaged"] + 2)  # up to the next filter
+    place = StructLayout({"base": sizes.row, "offset": offset})
+    return wiring.Signature(
+        {
+            "read_at": Out(place),
+            "found": In(sizes.scratch_bits),
+            "write": Out(1),
+            "write_at": Out(place),
+            "value": Out(sizes.scratch_bits),
+        }
+    )

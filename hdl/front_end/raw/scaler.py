@@ -13,7 +13,7 @@ from ni1000.hdl.blocks.narrow import Narrow
 from ni1000.hdl.blocks.pipeline import delay, register, valid_chain
 from ni1000.hdl.front_end.raw.compressor import Compressor
 from ni1000.hdl.front_end.raw.mixer import Mixer
-from ni1000.hdl.front_end.raw.payloads import Sizes
+from ni1000.hdl.front_end.raw.payloads import Sizes, fetch_port, scratch_port
 from ni1000.spec.formats import Format
 from ni1000.spec.front_end import (
     FINE_FRACTION,
@@ -62,8 +62,8 @@ class Scaler(wiring.Component):
                 "largest": In(sizes.config.bits - 1),
                 **{name: In(1) for name in ("turn", "room")},
                 "i": In(stream.Signature(sizes.value)),
-                "words": Out(sizes.fetch).array(RECORD_WORDS),
-                **({"scratch": Out(sizes.scratch)} if sizes.has_mixtures else {}),
+                "words": Out(fetch_port(sizes)).array(RECORD_WORDS),
+                **({"scratch": Out(scratch_port(sizes))} if sizes.has_mixtures else {}),
                 "o": Out(layouts.flow(signed(sizes.config.bits))),
                 "busy": Out(1),
             }

@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
 from ni1000.hdl.blocks.pipeline import ram, register
-from ni1000.hdl.front_end.raw.payloads import Sizes
+from ni1000.hdl.front_end.raw.payloads import Sizes, scratch_port
 
 
 class Scratch(wiring.Component):
@@ -24,14 +24,14 @@ class Scratch(wiring.Component):
 
     def __init__(self, sizes: Sizes, users: int) -> None:
         self._sizes = sizes
-        super().__init__({"users": In(sizes.scratch).array(users), "active": In(users)})
+        super().__init__({"users": In(scratch_port(sizes)).array(users), "active": In(users)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         sizes = self._sizes
         m.submodules.memory = memory = ram(sizes.scratch_bits, sizes.config.scratch)
         write, read = memory.write_port(), memory.read_port()
-        found, user = register(m, read.data, "found"), sizes.scratch.create(path=("user",))
+        found, user = register(m, read.data, "found"), scratch_port(sizes).create(path=("user",))
         for n, each in enumerate(self.users):
             m.d.comb += each.found.eq(found)
             with m.If(self.active[n] if n else 1):

@@ -25,7 +25,7 @@ from ni1000.studies.paper.tasks import Data
 from ni1000.studies.paper.variants import dot_product
 from ni1000.studies.spread import Arrays
 
-IMAGE_FIELDS = [each.name for each in fields(MlpImage) if each.name != "layers"]
+IMAGE_FIELDS = [each.name for each in fields(MlpImage) if each.name not in ("layers", "front_end")]
 SEED = 0
 
 
