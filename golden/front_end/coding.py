@@ -62,7 +62,8 @@ class Coding:
 
     def feature_titles(self, titles: Sequence[str]) -> list[str]:
         return [
-            titles[column] + ("" if index == NUMBER else f" = {self.categories[column][index]}")
+            titles[column]
+            + ("" if index == NUMBER else f" = {self.categories[column][index] or '(missing)'}")
             for column, index in self.sources.tolist()
         ]
 

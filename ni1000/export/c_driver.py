@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from enum import IntEnum, IntFlag
 
-from ni1000.export.raw_values import raw_values
+from ni1000.export.raw_values import raw_notes, raw_values
 from ni1000.export.text import quoted, render
 from ni1000.golden.front_end import bands, mixtures, scaling
 from ni1000.golden.front_end.cells import MISSING
@@ -145,6 +145,7 @@ def model_files(model: Model, name: str, config: Config | None = None) -> dict[s
         "mixtures": list(zip(mixed.bias, mixed.terms.tolist(), mixed.shift, strict=True)),
         "sources": sources if coding.categories else [],
         "raw": raw_values(model),
+        "raw_notes": raw_notes(model),
         "steps": _steps(front_end.scaling) if front_end.scaling else [],
         "cut": None,
     }

@@ -7,7 +7,7 @@ from amaranth.hdl import Shape as Width
 from amaranth.lib.wiring import In
 
 from ni1000.export.form import Form
-from ni1000.export.raw_values import raw_values
+from ni1000.export.raw_values import raw_notes, raw_values
 from ni1000.export.text import render
 from ni1000.golden.model import Model
 from ni1000.hdl import timing
@@ -57,6 +57,7 @@ def datasheet(config: Config, model: Model | None, form: Form) -> str:
         model=model,
         layers=list(zip(layers, cycles, strict=True)),
         raw=raw_values(model) if model else [],
+        raw_notes=raw_notes(model) if model else [],
         crc=image and crc_of(image.encode()),
         largest=largest_value(config.bits),
         ports=members,
