@@ -32,9 +32,10 @@ def test_a_detector_of_the_healthy_bearing_flags_every_fault(results, real_data,
     ("name", "options"),
     [("activity", "--window-size 128"), ("spoken", "--window-size 8192 --bands 24")],
 )
-def test_deep_is_exact_from_raw_samples(results, real_data, tmp_path, monkeypatch, name, options):
+def test_both_forms_are_exact(results, real_data, tmp_path, monkeypatch, name, options):
     monkeypatch.setattr(course, "MOST_WORK", 0)
     data, model = real_data / name, tmp_path / "m.npz"
     results("train", data / "train", *options.split(), "--augment", "none", "-o", model)
-    found = results("cosim", model, data / "test", "--limit", 2, "--sensor")
-    assert (found["samples"], found["mismatches"]) == (2, 0)
+    for form in ("--sensor", "--no-host"):
+        found = results("cosim", model, data / "test", "--limit", 2, form)
+        assert (found["samples"], found["mismatches"]) == (2, 0)
