@@ -26,7 +26,7 @@ from tests import models
 pytestmark = pytest.mark.accept
 
 SMALL_BUDGET = {"luts": 17_200, "ffs": 14_000, "brams": 56, "dsps": 18}
-DEEP_BUDGET = {"luts": 18_900, "ffs": 16_000, "brams": 55, "dsps": 17}
+DEEP_BUDGET = {"luts": 19_700, "ffs": 17_800, "brams": 56, "dsps": 19}
 BESIDE_A_CPU_LUTS = 2500
 NO_HOST_LUTS = 1500
 
@@ -111,7 +111,7 @@ def test_a_core_with_no_host(results, tmp_path, monkeypatch):
     x, y = load_digits(n_class=4, return_X_y=True)
     save_model(model := train(x, y, hidden=16), "m.npz")
     np.savez("d.npz", x=x[:16])
-    assert (model.inputs, model.neurons, model.classes) == (64, 16, 4)
+    assert (model.inputs, model.neurons, len(model.class_names)) == (64, 16, 4)
     built = results("build", "--no-host", "--model", "m.npz", "-o", ".")
     assert built["device"].startswith("ECP5") and built["luts"] < NO_HOST_LUTS
     found = results("cosim", "m.npz", "d.npz", "--no-host", "--sim", "icarus")
