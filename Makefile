@@ -5,6 +5,9 @@ PRESET ?= small
 OUT ?= build
 BIN := .venv/bin
 READY := .venv/.ready
+EXTRAS := .venv/.extras
+# PyTorch is in neither lock, as its dependencies differ between its CPU and GPU builds.
+TORCH ?= torch==2.13.0
 # Packages are compiled as they are first imported. Without that, each command starts slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -22,13 +25,13 @@ demo: $(READY) ## Train on bundled digits, write Verilog and co-simulate it
 test: $(READY) ## Run the tests
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m "not accept and not formal" $(ARGS)
 
-accept: $(READY) ## Run the slow checks; those on real data need ../shared/data
+accept: $(EXTRAS) ## Run the slow checks, with ONNX and PyTorch; those on real data need ../shared/data
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m "accept and not long" $(ARGS)
 
 formal: $(READY) ## Prove the buses, the buffers and the arithmetic
 	$(BIN)/python -m pytest -n auto -m "formal and not long" tests/formal $(ARGS)
 
-long: $(READY) ## Run the slowest checks and proofs, which accept and formal leave out
+long: $(EXTRAS) ## Run the slowest checks and proofs, which accept and formal leave out
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m long $(ARGS)
 
 regress: $(READY) ## Run the long random regression, and report its coverage
@@ -57,10 +60,12 @@ lint: $(READY) ## Check style, types and layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-lock: $(READY) ## Pin the dependencies of pyproject.toml in requirements.lock
+lock: $(READY) ## Pin the dependencies of pyproject.toml in the two lock files
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
 		--no-annotate pyproject.toml -o requirements.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra onnx --group exporters \
+		--no-header --no-annotate -c requirements.lock pyproject.toml -o requirements-extras.lock
 
 pictures: $(READY) ## Draw docs/pictures again; it needs Graphviz's dot
 	$(BIN)/python -m pip install --quiet wavedrom
@@ -74,4 +79,9 @@ $(READY): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ni1000 needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -r requirements.lock -e .
+	@touch $@
+
+$(EXTRAS): $(READY) requirements-extras.lock
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile \
+		-c requirements.lock -r requirements-extras.lock "$(TORCH)"
 	@touch $@
