@@ -34,6 +34,7 @@ _LAYER_ARRAYS = {"weights": (2, np.int8), **dict.fromkeys(HIDDEN_UNIT.fields, (1
 
 # Any file may lack these, as they change no answer.
 _NO_HOLD_OUT = {"hold_out_samples": np.array(0), "hold_out_accuracy": np.array(0.0)}
+_CHANNELS_LAST = {"channels_first": stored.PLAIN["channels_first"]}  # and this, if it is 0
 # The arrays that version 1 lacks, with the contents that keep a model's answers and refusals.
 _SINCE_VERSION_2 = stored.PLAIN | {
     "left_out": np.zeros(0, str),
@@ -90,7 +91,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         if version < 1:
             raise InputError(f"its version is {version}")
         if kind in KINDS:
-            arrays = _NO_HOLD_OUT | arrays
+            arrays = _NO_HOLD_OUT | _CHANNELS_LAST | arrays
             return from_arrays(arrays | _SINCE_VERSION_2 if version == 1 else arrays)
     except InputError as error:
         raise InputError(f"{path} is damaged: {error}") from error

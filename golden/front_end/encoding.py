@@ -13,7 +13,13 @@ from ni1000.golden.front_end import features
 from ni1000.golden.front_end.coding import Coding, note_missing
 from ni1000.golden.front_end.columns import Columns, column_titles, in_order
 from ni1000.golden.front_end.mixtures import Mixtures, to_fine
-from ni1000.golden.front_end.samples import LARGEST_SAMPLE_VALUE, as_samples, is_row, shaped
+from ni1000.golden.front_end.samples import (
+    LARGEST_SAMPLE_VALUE,
+    as_samples,
+    channels_last,
+    is_row,
+    shaped,
+)
 from ni1000.golden.front_end.scaling import Scaling, signed_log, to_inputs, to_raw
 from ni1000.golden.front_end.strangeness import Strangeness
 from ni1000.golden.front_end.tables import columns_of, has_text
@@ -40,7 +46,8 @@ class FrontEnd:
 
     A table's features come from its ``coding``, if it has one. A feature whose ``squeeze`` is not
     zero goes through ``compress`` first. ``centre`` and ``squeeze`` are empty if no feature does.
-    ``least_size`` changes no vector: see ``Strangeness``.
+    ``least_size`` changes no vector: see ``Strangeness``. With ``channels_first``, the user's
+    samples have the last axis of ``sample_shape`` first.
     """
 
     features: str
@@ -53,6 +60,7 @@ class FrontEnd:
     mixtures: Mixtures = field(default_factory=Mixtures)
     coding: Coding = field(default_factory=Coding)
     least_size: float = 0.0
+    channels_first: bool = False
 
     def __post_init__(self) -> None:
         if features.canonical_name(self.features) != self.features:
@@ -61,6 +69,8 @@ class FrontEnd:
             raise InputError(f"sample_shape is {self.sample_shape}, but must hold positive sizes")
         if self.coding and not self.is_table:
             raise InputError("fill is for a table, but the model takes images")
+        if self.channels_first and is_row(self.sample_shape):
+            raise InputError("channels_first is for images and signals, but the model takes rows")
         self.coding.check(math.prod(self.sample_shape), LARGEST_SAMPLE_VALUE)
         compresses = self.centre.size or self.squeeze.size
         for name in ("offset", "scale", *(("centre", "squeeze") if compresses else ())):
@@ -136,6 +146,8 @@ class FrontEnd:
     def feature_blocks(self, samples: Any, names: Sequence[str] | None = None) -> Iterator[Floats]:
         """The samples' features, a few rows at a time. Only with ``names`` does it warn."""
         notes = names is not None
+        if self.channels_first:
+            samples = channels_last(as_samples(samples), self.sample_shape)
         values = read_samples(samples, self.sample_shape, self.coding, names or (), notes)
         blocks = feature_blocks(self.features, values)
         return map(self.coding.apply, blocks) if self.coding else blocks

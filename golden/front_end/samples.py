@@ -73,6 +73,17 @@ def shaped(samples: NDArray[Any], sample_shape: tuple[int, ...]) -> NDArray[Any]
     return samples.reshape(len(samples), *sample_shape)
 
 
+def channels_last(samples: NDArray[Any], sample_shape: tuple[int, ...]) -> NDArray[Any]:
+    """Samples that have the last axis of ``sample_shape`` first, with that axis moved back.
+
+    Those that can only have it last already, as image files do, are unchanged.
+    """
+    first = (sample_shape[-1], *sample_shape[:-1])
+    if _squeeze(samples.shape[1:]) == _squeeze(sample_shape) != _squeeze(first):
+        return samples
+    return np.moveaxis(shaped(samples, first), 1, -1)
+
+
 def grey(samples: NDArray[Any]) -> NDArray[Any]:
     """RGB or opaque RGBA images in grey, with the channels last or first. Others are unchanged."""
     planes = _rgb_planes(samples)

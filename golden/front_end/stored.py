@@ -31,6 +31,7 @@ PLAIN = {
     "category_counts": _NONE,
     "categories": np.zeros(0, str),
     "least_size": np.array(0.0),
+    "channels_first": np.array(0),
     **{f"raw_{name}": _NONE for name in scaling.LIMITS},
     **{f"band_{name}": _NONE for name in bands.LIMITS},
     **dict.fromkeys((*_WINDOW, "sample_rate"), np.array(0)),
@@ -42,6 +43,7 @@ def to_arrays(front_end: FrontEnd) -> dict[str, Any]:
         "features": front_end.features,
         "sample_shape": front_end.sample_shape,
         "least_size": front_end.least_size,
+        "channels_first": int(front_end.channels_first),
         **{name: getattr(front_end, name) for name in _REALS},
         **_coding_arrays(front_end.coding),
     }
@@ -58,7 +60,9 @@ def to_arrays(front_end: FrontEnd) -> dict[str, Any]:
 
 def from_arrays(take: Take) -> FrontEnd:
     raw = {name: take(f"raw_{name}", 1, "i").astype(np.int64) for name in scaling.LIMITS}
+    check_range("channels_first", first := take("channels_first", 0, "iu").item(), 0, 1)
     common: dict[str, Any] = {
+        "channels_first": bool(first),
         "features": take("features", 0, "U").item(),
         "sample_shape": tuple(take("sample_shape", 1, "iu").tolist()),
         "scaling": scaling.Scaling(**raw) if any(map(len, raw.values())) else None,
