@@ -29,7 +29,7 @@ class FloatLayer:
 
 
 def quantise_layer(layer: FloatLayer) -> LayerImage:
-    records = _records(layer.gain, layer.bias)
+    records = quantise_records(layer.gain, layer.bias)
     return LayerImage(shape=layer.shape, weights=layer.weights.astype(np.int8), **records)
 
 
@@ -38,29 +38,45 @@ def quantise(net: FloatMlp, bits: int, layers: Sequence[FloatLayer] = ()) -> Mlp
 
     After ``layers``, ``net`` has no hidden units, and takes their activations as reals from 0 to 1.
     """
-    output_weights = net.output_weights / 2.0**_OUTPUT_STEP
-    output_bias = net.output_bias * formats.SIGMOID_INPUT.one
-    score_shift = min(
-        _headroom(np.abs(output_weights).max(), formats.OUTPUT_WEIGHT, formats.SCORE_SHIFT).item(),
-        _headroom(np.abs(output_bias).max(), formats.OUTPUT_BIAS, formats.SCORE_SHIFT).item(),
-    )
-    rounded = _round(output_weights * 2.0**score_shift, formats.OUTPUT_WEIGHT)
-    if layers:
-        # Rectified activations stay near the middle, where the rounding would add up to an offset.
-        lost = (output_weights - rounded / 2.0**score_shift).sum(axis=1)
-        output_bias = output_bias + formats.ACTIVATION_MIDDLE * lost
+    output_weights, output_bias, score_shift = quantise_output(net)
     return MlpImage(
         bits=bits,
         weights=net.weights.astype(np.int8),
         layers=tuple(map(quantise_layer, layers)),
-        **_records(gains(net), net.bias),
-        output_weights=rounded,
-        output_bias=_round(output_bias * 2.0**score_shift, formats.OUTPUT_BIAS),
+        **quantise_records(gains(net), net.bias),
+        output_weights=output_weights,
+        output_bias=output_bias,
         score_shift=score_shift,
         threshold=0,
         distances=net.distances,
         front_end=None,
     )
+
+
+def output_layer(weights: Floats, bias: Floats, distances: int) -> FloatMlp:
+    """The net to put after layers, from weights on each activation's steps from its middle."""
+    return FloatMlp(
+        weights=np.zeros((0, weights.shape[1])),
+        bias=np.zeros(0),
+        output_weights=weights * formats.SIGMOID_OUTPUT.one,
+        output_bias=bias - formats.ACTIVATION_MIDDLE * weights.sum(axis=1),
+        distances=distances,
+    )
+
+
+def quantise_output(net: FloatMlp) -> tuple[Integers, Integers, int]:
+    """The output layer's weights, its biases and its ``score_shift``."""
+    weights = net.output_weights / 2.0**_OUTPUT_STEP
+    bias = net.output_bias * formats.SIGMOID_INPUT.one
+    shift = min(
+        _headroom(np.abs(weights).max(), formats.OUTPUT_WEIGHT, formats.SCORE_SHIFT).item(),
+        _headroom(np.abs(bias).max(), formats.OUTPUT_BIAS, formats.SCORE_SHIFT).item(),
+    )
+    rounded = _round(weights * 2.0**shift, formats.OUTPUT_WEIGHT)
+    if not len(net.weights):
+        # Rectified activations stay near the middle, where the rounding would add up to an offset.
+        bias = bias + formats.ACTIVATION_MIDDLE * (weights - rounded / 2.0**shift).sum(axis=1)
+    return rounded, _round(bias * 2.0**shift, formats.OUTPUT_BIAS), shift
 
 
 def dequantise(image: MlpImage) -> FloatMlp:
@@ -80,7 +96,8 @@ def sum_unit(image: MlpImage) -> int:
     return formats.SIGMOID_INPUT.one << image.score_shift
 
 
-def _records(gain: Floats, bias: Floats) -> dict[str, Integers]:
+def quantise_records(gain: Floats, bias: Floats) -> dict[str, Integers]:
+    """Each neuron's ``gain``, ``shift`` and ``bias``."""
     gain = gain / 2.0**_GAIN_STEP
     shift = _headroom(np.abs(gain), formats.GAIN, formats.SHIFT)
     return {

@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from ni1000.spec import PRESETS, Config
 from tests.generated import cached_convert
 
 ROOT = Path(__file__).resolve().parents[1]
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # the exporters load ONNX Runtime before the product does
 
 # A core whose datapath is wider in every way than any model that it can hold.
 OVERSIZED = Config(

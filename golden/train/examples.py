@@ -1,5 +1,6 @@
 """The labelled samples to train on, and which of them are held out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.encoding import feature_blocks
 from ni1000.golden.front_end.features import count
 from ni1000.golden.front_end.samples import is_row
+from ni1000.golden.train.guidance import Advice, Guidance
 from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.words import ceil_div
@@ -20,6 +22,7 @@ FOLDS = 5
 ENOUGH_HELD = 1000  # held-out samples that are enough to choose between trials
 
 Mask = NDArray[np.bool_]  # true for each sample that is held out
+Wanted = Integers | Floats  # each sample's class, or else samples x classes of probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,8 @@ class Examples:
     sample_shape: tuple[int, ...]  # as the user gave a sample
     coding: Coding = field(default_factory=Coding)
     timeline: Timeline | None = None  # if the samples are windows: steps x features, in integers
+    guidance: Guidance | None = None  # a teacher's
+    channels_first: bool = False  # whether the user gave the samples' last axis first
 
     @property
     def width(self) -> int:
@@ -49,6 +54,10 @@ class Examples:
     def values(self) -> Floats:
         """Samples x features."""
         return all_features(self.features, self.samples)
+
+    def vectors(self, x: NDArray[Any]) -> "Vectors":
+        """``x`` has a row for each sample."""
+        return Vectors(x, self.truth, self.guidance.advice if self.guidance else None)
 
     def hold_outs(self, rng: np.random.Generator, folds: bool = False) -> list[Mask]:
         """The validation data if there are any, and otherwise one hold-out or several folds."""
@@ -69,12 +78,23 @@ class Vectors:
 
     x: NDArray[Any]  # integers, unless a study leaves them unrounded
     truth: Integers
+    advice: Advice | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["Vectors"]) -> "Vectors":
+        x, truth = (np.concatenate([getattr(v, name) for v in parts]) for name in ("x", "truth"))
+        advice = [each.advice for each in parts if each.advice]
+        return cls(x, truth, Advice.joined(advice) if advice else None)
+
+    @property
+    def wanted(self) -> Wanted:
+        return self.advice.shares if self.advice else self.truth
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Vectors":
-        return Vectors(self.x[rows], self.truth[rows])
+        return Vectors(self.x[rows], self.truth[rows], self.advice and self.advice[rows])
 
 
 def all_features(name: str, samples: NDArray[Any]) -> Floats:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.columns import Columns, column_titles, in_order
@@ -42,26 +42,44 @@ def check_examples(
     column_names: Sequence[str] = (),
     has_layers: bool = False,
 ) -> Examples:
-    if not isinstance(features, str):
-        raise refusal("features", features, "text: 'raw', 'gradient' or a size like '16x16'")
-    features, coding = canonical_name(features), Coding()
+    features, coding = _features(features), Coding()
     if has_text(samples):
         columns = columns_of(samples)
         shape: tuple[int, ...] = (len(columns),)
     else:
-        array = as_samples(samples, missing=True)
-        if has_layers and features != "gradient":
-            array = colour(array)
-        elif features != "raw":
-            array = grey(array)
-            if array.ndim > 3:  # only layers take a resize with channels
-                raise needs_grey(features, array.shape[1:])
+        array = _for_features(as_samples(samples, missing=True), features, has_layers)
         shape = array.shape[1:]
         columns = list(array.reshape(len(array), math.prod(shape)).T) if is_row(shape) else []
     if columns:
         coding, array = code_table(columns, column_titles(column_names, len(columns)))
     names, truth = _classes(_spread(labels, len(array)), len(array))
     return Examples(array, truth, names, features, len(array), shape, coding)
+
+
+def with_features(examples: Examples, features: Any, has_layers: bool) -> Examples:
+    """Examples with raw features and their channels last, as these features need them."""
+    if (features := _features(features)) == "raw" or examples.timeline:
+        return examples
+    array = _for_features(examples.samples, features, has_layers)
+    is_first = examples.channels_first and array.shape == examples.samples.shape
+    shape = array.shape[1:]
+    return replace(
+        examples, samples=array, features=features, sample_shape=shape, channels_first=is_first
+    )
+
+
+def _features(name: Any) -> str:
+    if not isinstance(name, str):
+        raise refusal("features", name, "text: 'raw', 'gradient' or a size like '16x16'")
+    return canonical_name(name)
+
+
+def _for_features(array: NDArray[Any], features: str, has_layers: bool) -> NDArray[Any]:
+    if has_layers and features != "gradient":
+        return colour(array)
+    if features != "raw" and (array := grey(array)).ndim > 3:
+        raise needs_grey(features, array.shape[1:])  # only layers take a resize with channels
+    return array
 
 
 def of_recordings(
@@ -74,8 +92,13 @@ def of_recordings(
     window_size: Any,
     hop: Any,
     bands: Any,
+    *,
+    has_classes: bool = True,
 ) -> Examples:
-    """Each window is a sample. Those of the ``validation`` data follow the others."""
+    """Each window is a sample. Those of the ``validation`` data follow the others.
+
+    Unless it ``has_classes``, the labels only say where a window may lie.
+    """
     if not isinstance(features, str) or canonical_name(features) != "raw":
         raise refusal("features", features, "raw for recordings, which have bands in their place")
     recordings = as_recordings(samples, None, columns)
@@ -92,6 +115,7 @@ def of_recordings(
     if not given or (validation and given == len(windows)):
         what = "validation" if given else "training"
         raise InputError(f"no window of the {what} data has one label throughout")
+    found = found if has_classes else np.zeros(len(found))
     names, truth = _classes(found[:given], given)
     if validation:
         with _about_validation():
@@ -177,7 +201,7 @@ def _spread(labels: Any, count: int) -> Any:
 
 def _classes(labels: Any, count: int) -> tuple[tuple[str, ...], Integers]:
     if labels is None:
-        raise InputError("there are no labels: give them, or train with anomaly, which needs none")
+        raise InputError("there are no labels: give them, or a teacher, or train with anomaly")
     names, truth = index_labels(labels, count)
     if are_measurements(names, np.bincount(truth), chosen=True):
         raise InputError(

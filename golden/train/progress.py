@@ -11,9 +11,12 @@ Progress = Callable[[str], None]
 
 
 @contextmanager
-def progress_bar(shown: bool) -> Iterator[Progress]:
+def progress_bar(shown: bool, task: str = "Training", delay: float = 0) -> Iterator[Progress]:
+    """It shows nothing for the first ``delay`` seconds."""
     seconds = 0.1 if sys.stderr.isatty() else 5  # a log file keeps every update
-    with tqdm(desc="Training", unit=" rounds", mininterval=seconds, disable=not shown) as bar:
+    with tqdm(
+        desc=task, unit=" rounds", mininterval=seconds, delay=delay, disable=not shown
+    ) as bar:
 
         def step(status: str) -> None:
             bar.set_postfix_str(status, refresh=False)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.front_end.windows import Labelled, Windowing
-from ni1000.spec.formats import Integers
+from ni1000.spec.formats import Floats, Integers
 
 ENOUGH_RECORDINGS = 5  # a class that is in fewer is held out by stretches of time
 STRETCHES = 10
@@ -89,6 +89,13 @@ class Timeline:
             loud = np.flatnonzero(loudness * WORD_RANGE >= loudness.max())
             found.append((loud[0], loud[-1] + 1))
         return np.array(found)[windows.recording]
+
+    def readings(self) -> Floats:
+        """Windows x readings x channels, in the user's units and before any bands."""
+        windows, size = self.labelled.windows, self.windowing.size
+        places = zip(windows.recording, windows.start, strict=True)
+        raw = np.stack([windows.raw[number][start : start + size] for number, start in places])
+        return raw / self.host.scale + self.host.offset
 
     def shifted(self, rows: Integers, shifts: Integers) -> Integers:
         """These windows, each cut some frames later: windows x frames x features."""

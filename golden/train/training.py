@@ -1,6 +1,7 @@
 """From labelled samples to a model, for every kind: check the arguments, and call a trainer."""
 
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from ni1000.golden.train.checks import LABEL_ADVICE, note_doubts
 from ni1000.golden.train.deep.plan import announce, plan
 from ni1000.golden.train.examples import Examples
 from ni1000.golden.train.front_end.outliers import without_wild_rows
-from ni1000.golden.train.heads import FLAG, Fitted, Options, trainer_of
+from ni1000.golden.train.guidance import Comparison
+from ni1000.golden.train.heads import FLAG, MAX_SEED, PLAIN_OPTIONS, Fitted, Options, trainer_of
 from ni1000.golden.train.intake import (
     as_pair,
     check_examples,
@@ -25,6 +27,7 @@ from ni1000.golden.train.intake import (
     with_validation,
 )
 from ni1000.golden.train.progress import progress_bar
+from ni1000.golden.train.request import Pair, Plan, Request
 from ni1000.spec.arguments import as_flag, as_integer, refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
@@ -36,8 +39,6 @@ from ni1000.support.text import some
 
 log = logging.getLogger(__name__)
 
-MAX_SEED = 2**63 - 1
-PLAIN_OPTIONS = ("hidden", "ensemble", "inputs")
 WINDOW_OPTIONS = ("window_size", "hop", "bands")
 
 
@@ -64,6 +65,8 @@ def train(
     silence: bool = False,
     anomaly: bool = False,
     false_alarms: float | None = None,
+    teacher: str | os.PathLike[str] | None = None,
+    teacher_input: str | None = None,
     bits: int = DEFAULT_BITS,
     seed: int = 0,
     progress: bool = False,
@@ -79,6 +82,7 @@ def train(
     common = dict(kind=kind, features=features, augment=augment, bits=bits, seed=seed)
     common |= dict(layers=layers, distances=distances, anomaly=anomaly, false_alarms=false_alarms)
     common |= dict(window_size=window_size, hop=hop, bands=bands, silence=silence)
+    common |= dict(teacher=teacher, teacher_input=teacher_input)
     own = dict(hidden=hidden, ensemble=ensemble, inputs=inputs)
     own |= dict(neurons=neurons, neighbours=neighbours, max_radius=max_radius, **others)
     own["store_all"] = as_flag("store_all", store_all) or None
@@ -108,38 +112,68 @@ def train_and_score(
         given, labels = anomaly.checked(given, spec), anomaly.one_class(labels)
     elif given.get("false_alarms") is not None:
         raise InputError("false_alarms is for an anomaly detector, so needs anomaly")
+    teacher, formula = given.pop("teacher", None), given.pop("teacher_input", None)
+    _check_teacher(teacher, formula, is_detector, has_silence)
     if validation is not None:
         validation = as_pair(validation, labels if is_detector else None)
-    if window["window_size"] is not None:
-        examples = of_recordings(
-            samples, labels, validation, features, columns, is_detector, **window
-        )
-        examples = with_silence(examples) if has_silence else examples
-        spec = "auto" if spec is None and not is_detector else spec
-    elif needless := [name for name, value in window.items() if value is not None]:
+    needless = [name for name, value in window.items() if value is not None]
+    if needless and window["window_size"] is None:
         raise InputError(f"{needless[0]} is for recordings, so needs window_size")
+    request = Request(spec, features, window, columns, given, as_flag("progress", progress))
+    if teacher is None:
+        planned = _by_labels((samples, labels), validation, request, is_detector, has_silence)
     else:
-        examples = check_examples(samples, labels, features, columns.names, spec is not None)
-    if spec is not None:
-        examples, given["layers"] = plan(examples, spec, kind_named(given["kind"]))
+        from ni1000.golden.train.teacher.pupil import pupil_of  # it needs an optional extra
+
+        planned = pupil_of(teacher, formula, (samples, labels), validation, request)
+    examples, given["layers"] = planned
     options = check_options(examples, **given)
-    trainer, names = anomaly if is_detector else trainer_of(options.kind), examples.class_names
+    trainer = anomaly if is_detector else trainer_of(options.kind)
     shape = trainer.shape(examples, options)
-    if not examples.timeline:
+    if not ((guidance := examples.guidance) or examples.timeline):
         examples = without_wild_rows(examples)
         examples = with_validation(examples, validation, columns) if validation else examples
     if shape.layers:
         announce(examples, shape)
     log.info("Training on %d samples", examples.given)
     # The matrices are small: threads would cost time, and make the result depend on their number.
-    with threadpool_limits(1), progress_bar(as_flag("progress", progress)) as step:
+    with threadpool_limits(1), progress_bar(request.progress) as step:
         with naming(Path("Numba's cache of compiled code")):  # which is all that training writes
             found = trainer.fit(examples, shape, options, step)
-    model = Model(front_end=found.front_end, class_names=names, image=found.image, columns=columns)
-    if not is_detector:
-        note_doubts(examples, held := found.hold_out)
-        model = replace(model, hold_out=HoldOut(held.samples, held.accuracy) if held else None)
-    return model, replace(found, choices=found.choices | {"samples": examples.given})
+    facts = {"samples": examples.given, "teacher_layers": guidance and guidance.spec}
+    found = replace(found, choices=found.choices | facts)
+    return _model(examples, found, columns, is_detector), found
+
+
+def _by_labels(
+    training: Pair, validation: Pair | None, request: Request, is_detector: bool, has_silence: bool
+) -> Plan:
+    spec, features, window, columns, others, _ = request
+    if window["window_size"] is None:
+        examples = check_examples(*training, features, columns.names, spec is not None)
+    else:
+        examples = of_recordings(*training, validation, features, columns, is_detector, **window)
+        examples = with_silence(examples) if has_silence else examples
+        spec = "auto" if spec is None and not is_detector else spec
+    return (examples, ()) if spec is None else plan(examples, spec, kind_named(others["kind"]))
+
+
+def _model(examples: Examples, found: Fitted, columns: Columns, is_detector: bool) -> Model:
+    front_end = replace(found.front_end, channels_first=examples.channels_first)
+    names, held = examples.class_names, found.hold_out
+    model = Model(front_end=front_end, class_names=names, image=found.image, columns=columns)
+    if is_detector or (isinstance(held, Comparison) and not held.has_labels):
+        return model
+    note_doubts(examples, held)
+    return replace(model, hold_out=HoldOut(held.samples, held.accuracy) if held else None)
+
+
+def _check_teacher(teacher: Any, formula: Any, is_detector: bool, has_silence: bool) -> None:
+    if teacher is None and formula is not None:
+        raise InputError("teacher_input says how a teacher's inputs are scaled, so needs teacher")
+    if teacher is not None and (is_detector or has_silence):
+        option = "anomaly" if is_detector else "silence"
+        raise InputError(f"{option} cannot go with a teacher, which has its own classes")
 
 
 def _check_silence(window: dict[str, Any], is_detector: bool, augment: Any) -> None:

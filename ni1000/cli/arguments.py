@@ -62,6 +62,17 @@ def _train(parser: argparse.ArgumentParser) -> None:
         help="layers before the head, such as conv16:5x5,pool2,conv32:5x5,pool2,dense64",
     )
     add(
+        "--teacher",
+        type=Path,
+        metavar="NET.onnx",
+        help="learn from this classifier, and take its layers if possible; DATA needs no labels",
+    )
+    add(
+        "--teacher-input",
+        metavar="FORMULA",
+        help="what the teacher takes for a sample x, such as x/255 or '(x - mean) / std'",
+    )
+    add(
         "--distances",
         type=int,
         choices=[1, 2],

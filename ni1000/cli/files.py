@@ -26,12 +26,14 @@ def read(
     labelled: bool | None,
     part: str,
     more_classes: Sequence[str] = (),
+    teacher_shape: tuple[int | None, ...] | None = None,
 ) -> Dataset:
     """Read data with the command's options, matching the columns of ``like`` if given.
 
     A model of recordings gets their windows, and if there are labels, only those that have one.
     It refuses an output that is one of the data's files, which a folder or a name may only imply.
     """
+    has_teacher = getattr(arguments, "teacher", None) is not None
     reading = Reading(
         labelled=labelled,
         part=part,
@@ -40,9 +42,10 @@ def read(
         keep=tuple(arguments.keep),
         header=arguments.header,
         decimal={"point": ".", "comma": ","}.get(arguments.decimal),
-        colour=getattr(arguments, "layers", None) is not None,
+        colour=has_teacher or getattr(arguments, "layers", None) is not None,
         recordings=getattr(arguments, "window_size", None) is not None,
-        needs_no_labels=getattr(arguments, "anomaly", False),
+        needs_no_labels=has_teacher or getattr(arguments, "anomaly", False),
+        teacher_shape=teacher_shape,
     )
     if isinstance(like, Model):
         coding = like.front_end.coding

@@ -8,7 +8,15 @@ from typing import Any
 
 from ni1000.support.text import one_line
 
-FRACTIONS = ("accuracy", "rejected", "unknown", "clipped", "detected", "false_alarms")
+FRACTIONS: tuple[str, ...] = (
+    "accuracy",
+    "rejected",
+    "unknown",
+    "clipped",
+    "detected",
+    "false_alarms",
+)
+FRACTIONS += ("agreement",)
 
 
 class Exit(IntEnum):

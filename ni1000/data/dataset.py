@@ -47,7 +47,7 @@ def _read_images(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
         if labels is None and reading.labelled:
             raise InputError("its images have no labels: put each class in a folder of its name")
         folder = files.folder or Path()
-        samples = images.read_images(folder, files.names, reading.sample_shape, reading.colour)
+        samples = images.read_images(folder, files.names, reading.image_shape, reading.colour)
     return Dataset(samples, None if labels is None else from_text(labels)), [1] * len(samples)
 
 

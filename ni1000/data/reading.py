@@ -1,5 +1,6 @@
 """The options for reading data, and the result."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,7 @@ class Reading:
     colour: bool = False  # whether image files keep their colours, if no sample_shape decides
     recordings: bool = False  # whether a file's rows are consecutive readings
     needs_no_labels: bool = False  # in training: take a column for labels only if it plainly is
+    teacher_shape: tuple[int | None, ...] | None = None  # of a sample; None where any size will do
     # What the model expects. These keep their defaults for training data.
     sample_shape: tuple[int, ...] | None = None
     columns: Columns = field(default_factory=Columns)
@@ -32,6 +34,32 @@ class Reading:
     keep: tuple[str, ...] = ()
     header: bool | None = None
     decimal: str | None = None
+
+    @property
+    def teacher_sizes(self) -> list[int]:
+        """Those above 1, or none unless all are known."""
+        sizes = self.teacher_shape or ()
+        return [] if None in sizes else [size for size in sizes if size and size > 1]
+
+    @property
+    def teacher_columns(self) -> int | None:
+        """How many columns of a table the teacher takes."""
+        sizes = self.teacher_sizes
+        if not sizes:
+            return None
+        return (min(sizes) if sizes[1:] else 1) if self.recordings else math.prod(sizes)
+
+    @property
+    def image_shape(self) -> tuple[int, ...] | None:
+        """What image files are resized to: grey rows and columns, and perhaps 3 for RGB."""
+        if self.sample_shape is not None:
+            return self.sample_shape
+        match self.teacher_sizes:
+            case [height, width, 3] | [3, height, width]:
+                return height, width, 3
+            case [height, width]:
+                return height, width
+        return None
 
 
 @dataclass(frozen=True, eq=False)

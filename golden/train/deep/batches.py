@@ -1,7 +1,7 @@
 """Samples as the first layer takes them, made a batch at a time so that every warp is new."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from ni1000.golden.front_end.encoding import FrontEnd, feature_blocks
 from ni1000.golden.front_end.features import extract, resized_shape
-from ni1000.golden.train.examples import Examples, Vectors
+from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.augment import Augmentation, filtered
 from ni1000.golden.train.front_end.recordings import live_windows
+from ni1000.golden.train.guidance import Variants
 from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.formats import Integers
 from ni1000.spec.volume import Volume
@@ -38,14 +39,25 @@ class Batches:
             images, features = np.concatenate(small).reshape(-1, *shape), "raw"
         blocks = feature_blocks(examples.features, examples.samples)
         x = np.concatenate([front_end.quantise(block, bits) for block in blocks])
-        return cls(front_end, bits, Vectors(x, examples.truth), images, features)
+        return cls(front_end, bits, examples.vectors(x), images, features)
 
     def take(self, rows: Integers, augmentation: Augmentation, rng: np.random.Generator) -> Vectors:
         if augmentation == Augmentation():
             return self.plain[rows]
         warped = np.concatenate(list(augmentation.apply(self.images[rows], rng)))
         x = self.front_end.quantise(extract(self.features, warped), self.bits)
-        return Vectors(x, self.plain.truth[rows])
+        return replace(self.plain[rows], x=x)
+
+    def with_variants(self, variants: Variants, learned: Mask) -> tuple["Batches", Integers]:
+        """These batches with a teacher's further rows, and the rows to learn.
+
+        Those owe nothing to a sample that is not ``learned``. Half of them are the real ones.
+        """
+        kept, real = map(np.flatnonzero, (learned[variants.parents].all(axis=1), learned))
+        x, advice = self.front_end.quantise(variants.values[kept], self.bits), variants.advice[kept]
+        plain = Vectors.joined([self.plain, Vectors(x, advice.answer, advice)])
+        repeated = np.tile(real, max(len(x) // len(real), 1))
+        return replace(self, plain=plain), np.append(repeated, len(self.plain) + np.arange(len(x)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +81,7 @@ class WindowBatches(Batches):
         else:
             x = self.timeline.shifted(rows, self._shifts(rows, rng))
         x = self.front_end.quantise(filtered(x, rng) if augmentation.filters else x, self.bits)
-        return Vectors(x.reshape(len(rows), -1), self.plain.truth[rows])
+        return replace(self.plain[rows], x=x.reshape(len(rows), -1))
 
     def _shifts(self, rows: Integers, rng: np.random.Generator) -> Integers:
         windows, windowing = self.timeline.labelled.windows[rows], self.timeline.windowing
@@ -90,14 +102,18 @@ def with_decoys(batch: Vectors, source: Volume, classes: int, rng: np.random.Gen
     for axis in (1, 2):
         chosen = flips & axis != 0
         images[chosen] = np.flip(images[chosen], axis)
-    return Vectors(images.reshape(len(batch), -1), batch.truth + classes * flips)
+    advice = batch.advice
+    if advice:
+        shares = np.eye(FLIPS, dtype=np.float32)[flips, :, None] * advice.shares[:, None]
+        advice = replace(advice, shares=shares.reshape(len(batch), -1))
+    return Vectors(images.reshape(len(batch), -1), batch.truth + classes * flips, advice)
 
 
-def shuffled(rows: Integers, rng: np.random.Generator) -> Iterator[Integers]:
+def shuffled(rows: Integers, rng: np.random.Generator, size: int = BATCH) -> Iterator[Integers]:
     """Whole batches of the rows without end, an epoch after another."""
     waiting = rows[:0]
     while True:
-        while len(waiting) < BATCH:
+        while len(waiting) < size:
             waiting = np.concatenate([waiting, rng.permutation(rows)])
-        yield waiting[:BATCH]
-        waiting = waiting[BATCH:]
+        yield waiting[:size]
+        waiting = waiting[size:]

@@ -18,7 +18,8 @@ from ni1000.golden.train.deep.batches import (
     with_decoys,
 )
 from ni1000.golden.train.deep.stack import Stack
-from ni1000.golden.train.examples import Examples, Mask
+from ni1000.golden.train.deep.start import started
+from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.augment import Augmentation
 from ni1000.golden.train.front_end.fitting import (
     CLIP_SIGMAS,
@@ -27,7 +28,8 @@ from ni1000.golden.train.front_end.fitting import (
     rows_are_channels,
 )
 from ni1000.golden.train.front_end.frames import fit_frames
-from ni1000.golden.train.layers.descent import CROSS_ENTROPY, Adam, Draw
+from ni1000.golden.train.guidance import Guidance, Start
+from ni1000.golden.train.layers.descent import CROSS_ENTROPY, Adam, Draw, as_shares
 from ni1000.golden.train.layers.network import levelled
 from ni1000.golden.train.layers.trials import MIRROR_GAIN, TABLE_NOISE
 from ni1000.golden.train.progress import Progress
@@ -40,6 +42,7 @@ RATES = {"direction": 0.15, "gain": 0.01, "bias": 0.01, "output_weights": 0.01, 
 WARM_UP = 0.05  # the rates rise over this share of the steps, and then fall in a straight line
 PLAIN_END = 0.1  # this last share of the steps has no warps, which blur an image a little
 SMOOTHING = 0.05  # the share of each label that is spread over all the classes
+STARTED_PACE = 0.05  # a factor on the rates, for a net that starts from a teacher's weights
 
 EPOCHS = 40
 FEW_STEPS = 1500  # a small data set gets this many, if that is within MOST_EPOCHS
@@ -51,6 +54,7 @@ LEAST_STEPS = 200
 MOST_WORK = 1.5e12
 PRODUCT_WORK = 50  # for each product, beside one for each of its inputs
 SAMPLE_WORK = 100_000
+QUIET_BATCH, MOST_QUIET_STEPS = 512, 8000  # for a table with a teacher's further rows
 REPORT_STEPS = 50
 MOMENT_BATCHES = 64
 
@@ -71,6 +75,8 @@ class Course:
     noise: float  # added to the inputs, in steps of the lanes
     seed: int
     step: Progress
+    guidance: Guidance | None = None
+    batch: int = BATCH
 
     @classmethod
     def of(
@@ -79,14 +85,23 @@ class Course:
         source, rng = shape.layers[0].source, np.random.default_rng(seed)
         if examples.timeline:
             sensor = fit_frames(examples, ~held, shape.bits)
-            return cls(shape, WindowBatches.of(examples, sensor, shape.bits), 0.0, seed, step)
+            return cls(
+                shape,
+                WindowBatches.of(examples, sensor, shape.bits),
+                0.0,
+                seed,
+                step,
+                examples.guidance,
+            )
         if source.positions > 1:
             front_end, noise = fit_channels(examples, held, shape.layers[0], shape.bits), 0.0
         else:
             plain = Shape(shape.bits, source.size, 1, max(shape.classes, 2))
             front_end = fit_front_ends(examples, held, plain, rng)[0]
             noise = TABLE_NOISE * largest_value(shape.bits) / CLIP_SIGMAS
-        return cls(shape, Batches.of(examples, front_end, shape.bits), noise, seed, step)
+        return cls(
+            shape, Batches.of(examples, front_end, shape.bits), noise, seed, step, examples.guidance
+        )
 
     @property
     def has_images(self) -> bool:
@@ -100,7 +115,13 @@ class Course:
         # Where a mirror keeps an image's class, it cannot also make another.
         decoys = self._learns and augmentation is not None and not augmentation.mirror
         decoys = decoys and self.has_images and self.batches.features == "raw"
-        return self.descend(rows, allowed, self.steps(len(rows)), "layers", decoys)
+        if not (variants := self.guidance and self.guidance.variants):
+            return self.descend(rows, allowed, self.steps(len(rows)), "layers", decoys)
+        # The teacher judges new rows, so there is little to overfit, and all noise only harms.
+        batches, more = self.batches.with_variants(variants, learned)
+        course = replace(self, batches=batches, noise=0.0, batch=QUIET_BATCH)
+        steps = max(self.steps(len(more)) * BATCH // QUIET_BATCH, LEAST_STEPS)
+        return course.descend(more, allowed, min(steps, MOST_QUIET_STEPS), "layers")
 
     def choices(self, augmentation: Augmentation | None) -> dict[str, Any]:
         """For ``ni1000 train`` to report."""
@@ -110,6 +131,10 @@ class Course:
     @property
     def _learns(self) -> bool:
         return self.shape.kind.family.learns
+
+    @property
+    def _start(self) -> Start | None:
+        return self.guidance.start if self.guidance else None
 
     def steps(self, samples: int) -> int:
         """Enough for a small data set, and a bounded time for a large one or a large net."""
@@ -135,10 +160,15 @@ class Course:
         shape, rng = self.shape, Draw.MEMBER.rng(self.seed)
         stack = replace(Stack.of(shape), classes=shape.classes * (FLIPS if decoys else 1))
         parameters = stack.initialise(rng)
-        adam = Adam(parameters, {name: RATES[name.split()[0]] for name in parameters})
+        rates = {name: RATES[name.split()[0]] for name in parameters}
+        if start := self._start:
+            parameters = started(stack, parameters, start, self.batches.plain.x[start.rows])
+            rates = {name: STARTED_PACE * rate for name, rate in rates.items()}
         # Both of these draw each class to a point, and lose the detail that new classes need.
-        smoothing, dropout = (0.0, None) if self._learns else (SMOOTHING, rng)
-        order, right = shuffled(rows, rng), []
+        # A teacher's probabilities do their work.
+        is_bare = self._learns or self.guidance is not None
+        smoothing, dropout = (0.0, None) if is_bare else (SMOOTHING, rng)
+        adam, order, right = Adam(parameters, rates), shuffled(rows, rng, self.batch), []
         for number, chosen in enumerate(islice(order, steps), start=1):
             done = number / (steps + 1)
             if done > 1 - PLAIN_END:
@@ -147,15 +177,15 @@ class Course:
             if decoys:
                 batch = with_decoys(batch, shape.layers[0].source, shape.classes, rng)
             sums, _, backward = stack.forward(parameters, self._noisy(batch.x, rng), dropout)
-            slopes = CROSS_ENTROPY.slopes(sums, batch.truth) - smoothing / sums.size
-            slopes[np.arange(BATCH), batch.truth] += smoothing / BATCH
+            wanted = as_shares(batch.wanted, stack.classes) * (1 - smoothing)
+            slopes = CROSS_ENTROPY.slopes(sums, wanted + smoothing / stack.classes)
             adam.step(backward(slopes), min(done / WARM_UP, 1 - done))
             stack.constrain(parameters)
             right.append(np.mean(sums.argmax(axis=1) == batch.truth))
             if number % REPORT_STEPS == 0:
                 self.step(f"{task}, {done:.0%}, training accuracy {np.mean(right):.2%}")
                 right.clear()
-        count = min(MOMENT_BATCHES, math.ceil(len(rows) / BATCH))
+        count = min(MOMENT_BATCHES, math.ceil(len(rows) / self.batch))
         typical = (self.batches.plain.x[chosen] for chosen in islice(order, count))
         layers, head = stack.realise(parameters, typical)
         sums = stack.forward(parameters, self.batches.plain.x[next(order)])[0]
@@ -169,12 +199,13 @@ class Course:
             return Augmentation()
 
         def attempt(candidate: Augmentation) -> float:
-            return CROSS_ENTROPY.value(*self._trial(candidate, ~held, held))
+            sums, hold_out = self._trial(candidate, ~held, held)
+            return CROSS_ENTROPY.value(sums, hold_out.wanted)
 
         best, *weaker = map(Augmentation, STRENGTHS)
-        least = attempt(best)
+        least, favour = attempt(best), 1 if self._start else WARP_FAVOUR
         for candidate in weaker:
-            if (loss := attempt(candidate)) < WARP_FAVOUR * least:
+            if (loss := attempt(candidate)) < favour * least:
                 best, least = candidate, loss
         mirrored = replace(best, mirror=True)
         return mirrored if attempt(mirrored) < MIRROR_GAIN * least else best
@@ -185,16 +216,16 @@ class Course:
         if timeline.windowing.bands or not held.any():
             return replace(candidates[0], noise=timeline.silent is not None)
         trials = (self._trial(each, timeline.apart_from(held), held) for each in candidates)
-        plain, other = (np.mean(sums.argmax(axis=1) == truth) for sums, truth in trials)
+        plain, other = (np.mean(sums.argmax(axis=1) == own.truth) for sums, own in trials)
         return candidates[int(other >= plain - FILTER_COST)]
 
-    def _trial(self, candidate: Augmentation, learned: Mask, held: Mask) -> tuple[Floats, Integers]:
-        """A short descent on some samples: its sums for some held ones, and their classes."""
+    def _trial(self, candidate: Augmentation, learned: Mask, held: Mask) -> tuple[Floats, Vectors]:
+        """A short descent on some samples: its sums for some held ones, and those."""
         rng = Draw.TRIAL.rng(self.seed)
         rows, judged = (rng.permutation(np.flatnonzero(m))[:TRIAL_SAMPLES] for m in (learned, held))
         steps, hold_out = min(TRIAL_STEPS, self.steps(len(rows))), self.batches.plain[judged]
         image = self.descend(rows, candidate, steps, f"trying augmentation: {candidate}")
-        return answer_stages(image, hold_out.x)["sums"] / sum_unit(image), hold_out.truth
+        return answer_stages(image, hold_out.x)["sums"] / sum_unit(image), hold_out
 
     def _noisy(self, x: Integers, rng: np.random.Generator) -> Integers:
         if not self.noise:

@@ -108,10 +108,13 @@ def _pooled(layer: LayerShape, text: str) -> LayerShape:
 
 
 def _averaged(layer: LayerShape) -> LayerShape:
+    return replace(layer, mean=True, mean_shift=mean_shift(layer.pooled.positions, layer.sigmoid))
+
+
+def mean_shift(positions: int, sigmoid: bool = False) -> int:
     """A mean varies less than what it averages, so a rectifier's is about doubled."""
-    doublings = math.log2(layer.pooled.positions)
-    shift = math.ceil(doublings) if layer.sigmoid else max(round(doublings) - 1, 0)
-    return replace(layer, mean=True, mean_shift=shift)
+    doublings = math.log2(positions)
+    return math.ceil(doublings) if sigmoid else max(round(doublings) - 1, 0)
 
 
 def _pair(text: str, sizes: Pair) -> Pair:

@@ -29,7 +29,7 @@ LEAST_VARIANCE = 1e-3  # added to a product's, which is 1 for independent inputs
 
 _ARGUMENTS = np.arange(SIGMOID_INPUT.min, SIGMOID_INPUT.max + 1)
 _STEP = 1 << formats.RECTIFIER_SHIFT
-_CORNER = (formats.RECTIFIER_FLOOR - ACTIVATION_MIDDLE) * _STEP
+CORNER = (formats.RECTIFIER_FLOOR - ACTIVATION_MIDDLE) * _STEP  # of the rectifier
 
 
 class Neurons(NamedTuple):
@@ -52,7 +52,7 @@ def _table(is_sigmoid: bool) -> Floats:
     values = (sigmoid if is_sigmoid else rectifier)(_ARGUMENTS)
     exact = expit(_ARGUMENTS / SIGMOID_INPUT.one)
     curved = exact * (1 - exact) * formats.SIGMOID_OUTPUT.one / SIGMOID_INPUT.one
-    straight = (_ARGUMENTS >= _CORNER) * (SIGMOID_INPUT.max > _ARGUMENTS) / _STEP
+    straight = (_ARGUMENTS >= CORNER) * (SIGMOID_INPUT.max > _ARGUMENTS) / _STEP
     slopes = curved if is_sigmoid else straight
     return np.array([values - ACTIVATION_MIDDLE, slopes], np.float32)
 
@@ -139,7 +139,7 @@ class Layer:
 
     def _line(self, neurons: Neurons, moments: Moments) -> tuple[Floats, Floats]:
         """The gain and the bias from a centred product to the activation's argument."""
-        origin = 0 if self.shape.sigmoid else _CORNER
+        origin = 0 if self.shape.sigmoid else CORNER
         gain = neurons.gain * self._spread / self._deviation(moments)
         return gain, neurons.bias * self._spread + origin
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ni1000.golden.float_mlp import FloatMlp
-from ni1000.golden.quantise import FloatLayer
+from ni1000.golden.quantise import FloatLayer, output_layer
 from ni1000.golden.train.deep.layer import Layer, Moments, Neurons
 from ni1000.golden.train.layers.network import Parameters
-from ni1000.spec.formats import ACTIVATION_MIDDLE, SIGMOID_OUTPUT, Floats, Integers, largest_value
+from ni1000.spec.formats import SIGMOID_OUTPUT, Floats, Integers, largest_value
 from ni1000.spec.shape import Shape
 
 FEATURE_UNIT = 48  # the output layer's weights are for activations in this unit
@@ -34,7 +34,7 @@ class Stack:
         weights = rng.standard_normal((self.classes, features), np.float32) / math.sqrt(features)
         parameters = {"output_weights": weights, "output_bias": np.zeros(self.classes, np.float32)}
         for number, layer in enumerate(self.layers):
-            parameters |= _named(layer.initialise(rng), number)
+            parameters |= named(layer.initialise(rng), number)
         return parameters
 
     def constrain(self, parameters: Parameters) -> None:
@@ -64,7 +64,7 @@ class Stack:
             at: Floats = (at_sums @ weights).T * kept
             for number, to_layer in reversed(list(enumerate(passes))):
                 at_neurons, at = to_layer(at)
-                slopes |= _named(at_neurons, number)
+                slopes |= named(at_neurons, number)
                 at /= step
             return slopes
 
@@ -85,17 +85,11 @@ class Stack:
             means, variances = np.array([each[number] for each in found], float).swapaxes(0, 1)
             moments = Moments(means.mean(axis=0), variances.mean(axis=0) + means.var(axis=0))
             layers.append(layer.realise(_neurons(parameters, number), moments))
-        weights, none = parameters["output_weights"].astype(float) / FEATURE_UNIT, np.zeros(0)
-        return layers, FloatMlp(
-            weights=np.zeros((0, weights.shape[1])),
-            bias=none,
-            output_weights=weights * SIGMOID_OUTPUT.one,
-            output_bias=parameters["output_bias"] - ACTIVATION_MIDDLE * weights.sum(axis=1),
-            distances=self.layers[0].distances,
-        )
+        weights = parameters["output_weights"].astype(float) / FEATURE_UNIT
+        return layers, output_layer(weights, parameters["output_bias"], self.layers[0].distances)
 
 
-def _named(neurons: Neurons, number: int) -> Parameters:
+def named(neurons: Neurons, number: int) -> Parameters:
     return {f"{name} {number}": values for name, values in neurons._asdict().items()}
 
 

@@ -100,7 +100,7 @@ def make_timeline(
     each = [own for _, labels in parts for own in labels]
     least = math.ceil(windowing.span / MOST_OVERLAP) * windowing.frame
     windows = replace(windowing, hop=max(windowing.hop, least)).cut(raw)
-    labelled = Labelled.of(windows, each)
+    labelled = Labelled.of(replace(windows, raw=tuple(windowing.padded(raw))), each)
     if windowing.bands and recordings.sample_rate:
         centres = windowing.bands.centres * recordings.sample_rate
         log.info("The bands run from %.0f to %.0f Hz", centres[0], centres[-1])

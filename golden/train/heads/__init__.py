@@ -5,15 +5,19 @@ functions of ``Trainer``. Nothing else in training tests the kind, so a new fami
 change: ``train`` passes on its options by name.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import import_module
 from typing import Any, Protocol, cast
+
+import numpy as np
 
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.kinds import answer_stages
 from ni1000.golden.metrics import Evaluation, measure
 from ni1000.golden.train.examples import Examples, Vectors
+from ni1000.golden.train.guidance import Comparison
 from ni1000.golden.train.progress import Progress
+from ni1000.spec.formats import Integers
 from ni1000.spec.image import Image
 from ni1000.spec.kinds import Kind
 from ni1000.spec.layer_shape import LayerShape
@@ -21,6 +25,8 @@ from ni1000.spec.shape import Shape
 
 Limits = dict[str, tuple[int, int]]  # each option's lowest and highest value
 FLAG = (0, 1)  # in place of those, for an option that is true or false
+PLAIN_OPTIONS = ("hidden", "ensemble", "inputs")  # of an MLP with no layers
+MAX_SEED = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -70,4 +76,18 @@ def score(image: Image, hold_out: Vectors) -> Evaluation | None:
     if not len(hold_out):
         return None
     answers = answer_stages(image, hold_out.x)
-    return measure(answers["class"], answers["verdict"], hold_out.truth)
+    return judge(answers["class"], answers["verdict"], hold_out)
+
+
+def judge(classes: Integers, verdicts: Integers, hold_out: Vectors) -> Evaluation:
+    """With a teacher, a ``Comparison``. If some samples have labels, only those are scored."""
+    truth, advice = hold_out.truth, hold_out.advice
+    if advice is None:
+        return measure(classes, verdicts, truth)
+    rows = advice.labelled | (not advice.labelled.any())
+    return Comparison(
+        **asdict(measure(classes[rows], verdicts[rows], truth[rows])),
+        has_labels=bool(advice.labelled.any()),
+        teacher_accuracy=float(np.mean(advice.answer[rows] == truth[rows])),
+        agreement=float(np.mean(classes == advice.answer)),
+    )

@@ -13,12 +13,12 @@ from ni1000.golden.float_mlp import average
 from ni1000.golden.front_end import mixtures
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.kinds import answer_stages
-from ni1000.golden.metrics import ERROR_COST, Evaluation, measure
+from ni1000.golden.metrics import ERROR_COST, Evaluation
 from ni1000.golden.quantise import quantise, sum_unit
 from ni1000.golden.train.deep.course import Course
 from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.fitting import fit_front_ends
-from ni1000.golden.train.heads import Fitted, Limits, Options, score
+from ni1000.golden.train.heads import Fitted, Limits, Options, judge, score
 from ni1000.golden.train.layers.descent import CROSS_ENTROPY, LossFunction, descend_member
 from ni1000.golden.train.layers.network import Network, Parameters, city_block_network, levelled
 from ni1000.golden.train.layers.trials import StandIns, Trials
@@ -94,7 +94,8 @@ def _fit_layers(examples: Examples, shape: Shape, options: Options, step: Progre
     augmentation = course.choose_augmentation(held) if options.augment else None
     image = course.train(examples.apart_from(held), augmentation)
     judged = [(image, course.batches.plain[held])]
-    if examples.given == len(held) < FEW_SAMPLES:
+    is_guided_table = examples.guidance and examples.is_table  # a fifth of its rows are held out
+    if examples.given == len(held) and (is_guided_table or len(held) < FEW_SAMPLES):
         image = course.train(np.ones_like(held), augmentation)
     image, scores = _with_threshold(image, judged)
     return Fitted(course.batches.front_end, image, scores, course.choices(augmentation))
@@ -142,12 +143,13 @@ def _with_threshold(
     found = []
     for each, held in judged:
         answers = answer_stages(each, held.x)
-        found.append((answers["class"], answers["margin"] / sum_unit(each), held.truth))
-    classes, margins, truth = map(np.concatenate, zip(*found, strict=True))
-    margin = break_even_margin(margins, classes == truth)
+        found.append((answers["class"], answers["margin"] / sum_unit(each)))
+    classes, margins = map(np.concatenate, zip(*found, strict=True))
+    hold_out = Vectors.joined([held for _, held in judged])
+    margin = break_even_margin(margins, classes == hold_out.truth)
     image = replace(image, threshold=min(round(margin * sum_unit(image)), MARGIN.max))
     verdicts = np.where(margins < margin, Verdict.UNCERTAIN, Verdict.IDENTIFIED)
-    return image, measure(classes, verdicts, truth)
+    return image, judge(classes, verdicts, hold_out)
 
 
 def break_even_margin(margins: Floats, right: NDArray[np.bool_]) -> float:

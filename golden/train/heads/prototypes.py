@@ -115,7 +115,7 @@ def _fit_head(
     """``encoded`` has each front end to try, and what the prototypes then meet for each sample."""
 
     def attempt(front_end: FrontEnd, x: Integers) -> Trial:
-        vectors = Vectors(x, examples.truth)
+        vectors = examples.vectors(x)
         given = vectors[: examples.given]
         radius = options.own.get("max_radius") or typical_radius(shape, given, rng)
         image = fit_prototypes(shape, radius, vectors[examples.apart_from(held)], rng, step)

@@ -4,15 +4,16 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
 
-from ni1000.golden.train.examples import Vectors
+from ni1000.golden.train.examples import Vectors, Wanted
 from ni1000.golden.train.jit import compiled
 from ni1000.golden.train.layers.network import Network, Parameters
 from ni1000.golden.train.progress import Progress
-from ni1000.spec.formats import Floats, Integers
+from ni1000.spec.formats import Floats
 
 BATCH = 128
 RATE = 0.04
@@ -41,21 +42,24 @@ RARE_FAVOUR = 0.2
 
 @dataclass(frozen=True)
 class LossFunction:
-    """What a descent minimises, from a batch's sums (samples x classes) and its true classes."""
+    """What a descent minimises, from a batch's sums (samples x classes) and what is wanted."""
 
-    value: Callable[[Floats, Integers], float]  # the mean over the batch
-    slopes: Callable[[Floats, Integers], Floats]  # the derivative of that with respect to each sum
-
-
-def _cross_entropy(sums: Floats, truth: Integers) -> float:
-    return float(-log_softmax(sums, axis=1)[np.arange(len(truth)), truth].mean())
+    value: Callable[[Floats, Any], float]  # the mean over the batch
+    slopes: Callable[[Floats, Any], Floats]  # the derivative of that with respect to each sum
 
 
-def _cross_entropy_slopes(sums: Floats, truth: Integers) -> Floats:
+def as_shares(wanted: Wanted, classes: int) -> Floats:
+    return np.asarray(wanted if wanted.ndim == 2 else wanted[:, None] == np.arange(classes), "f")
+
+
+def _cross_entropy(sums: Floats, wanted: Wanted) -> float:
+    return float(-np.vecdot(log_softmax(sums, axis=1), as_shares(wanted, sums.shape[1])).mean())
+
+
+def _cross_entropy_slopes(sums: Floats, wanted: Wanted) -> Floats:
     slopes = np.exp(sums - sums.max(axis=1, keepdims=True))
     slopes /= slopes.sum(axis=1, keepdims=True)
-    slopes[np.arange(len(truth)), truth] -= 1
-    return slopes / len(truth)
+    return (slopes - as_shares(wanted, sums.shape[1])) / len(wanted)
 
 
 CROSS_ENTROPY = LossFunction(_cross_entropy, _cross_entropy_slopes)
@@ -67,6 +71,7 @@ class Draw(IntEnum):
     TRIAL = 0
     COPIES = 1
     MEMBER = 2
+    TEACHER = 3
 
     def rng(self, seed: int, number: int = 0) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(self, number)))
@@ -108,10 +113,10 @@ class Descent(Adam):
         while True:
             order = rng.permutation(len(training))
             for rows in np.array_split(order, max(1, len(order) // BATCH)):
-                x, truth = training.x[rows], training.truth[rows]
+                x, wanted = training.x[rows], training.wanted[rows]
                 noise = strip[rng.integers(NOISE_OFFSETS) :][: x.size].reshape(x.shape)
                 sums, backward = network.forward(self.parameters, network.limit(x + noise * spread))
-                yield backward(self.loss.slopes(sums, truth))
+                yield backward(self.loss.slopes(sums, wanted))
 
 
 @compiled
@@ -148,7 +153,8 @@ class EarlyStopping:
                     total[name] += values
             mean: Parameters = {name: values / steps for name, values in total.items()}
             sums = descent.network.sums(mean, self.hold_out.x)
-            loss, accuracy = descent.loss.value(sums, truth), np.mean(sums.argmax(axis=1) == truth)
+            loss = descent.loss.value(sums, self.hold_out.wanted)
+            accuracy = np.mean(sums.argmax(axis=1) == truth)
             step(f"{task}, hold-out loss {loss:.4f}, accuracy {accuracy:.2%}")
             if not best or loss < least:
                 best, least = mean, loss

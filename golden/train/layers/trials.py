@@ -87,10 +87,11 @@ class Split:
 
     def schedule(self, network: Network, copies: Iterable[Floats] = ()) -> EarlyStopping:
         """A descent on the training part and its ``copies``, which the hold-out stops."""
-        real = Vectors(network.encode(self.front_end, self.examples.values), self.examples.truth)
+        real = self.examples.vectors(network.encode(self.front_end, self.examples.values))
         more = (network.encode(self.front_end, block) for block in copies)
         x = np.concatenate([real.x[self.training], *more])
-        training = Vectors(x, np.resize(real.truth[self.training], len(x)))
+        rows = np.resize(self.training, len(x))
+        training = Vectors(x, real.truth[rows], real.advice and real.advice[rows])
         stalls = STALLS if wanted_copies(network.shape) == MORE_COPIES else AUGMENTED_STALLS
         return EarlyStopping(training, len(self.training), real[self.hold_out], STALLS, stalls)
 
@@ -125,13 +126,13 @@ class Trials:
         def attempt(front_end: FrontEnd, penalty: Penalty) -> tuple[float, Penalty, Setup]:
             sigmas = SPARSE_SIGMAS if penalty.sparsity else self.network.weight_sigmas
             tried = replace(self.network, noise=TABLE_NOISE, weight_sigmas=sigmas)
-            vectors = Vectors(self.network.encode(front_end, examples.values), examples.truth)
+            vectors = examples.vectors(self.network.encode(front_end, examples.values))
             rng, nets, total = Draw.TRIAL.rng(self.seed), [], 0.0
             for held in hold_outs:
                 trial, hold_out = FixedSteps(vectors[~held], penalty, TRIAL_STEPS), vectors[held]
                 net = trial.run(Descent(tried, self.loss, rng), "trial", self.step)
                 sums = tried.sums(net, hold_out.x)
-                total += len(hold_out) * self.loss.value(sums, hold_out.truth)
+                total += len(hold_out) * self.loss.value(sums, hold_out.wanted)
                 nets.append((net, hold_out))
             final = FixedSteps(vectors[: examples.given], penalty, STEPS)
             return total, penalty, Setup(front_end, tried, final, final.training, nets)
@@ -155,7 +156,7 @@ class Trials:
             trial = replace(few.schedule(network, copies), last_stall=AUGMENTED_STALLS)
             descent = Descent(network, self.loss, Draw.TRIAL.rng(self.seed, 1))
             net = trial.run(descent, f"trying augmentation: {candidate}", self.step)
-            return self.loss.value(network.sums(net, trial.hold_out.x), trial.hold_out.truth)
+            return self.loss.value(network.sums(net, trial.hold_out.x), trial.hold_out.wanted)
 
         losses = {warps: attempt(warps) for warps in map(Augmentation, STRENGTHS)}
         warps = min(losses, key=losses.__getitem__)

@@ -16,7 +16,7 @@ from ni1000.golden.defaults import DEFAULT_FALSE_ALARMS
 from ni1000.golden.detection import detect
 from ni1000.golden.front_end.sensor import window_facts
 from ni1000.golden.kinds import is_detector, mlp_of
-from ni1000.golden.metrics import clipped_shares, measure, recalls, true_classes, worst
+from ni1000.golden.metrics import Evaluation, clipped_shares, measure, recalls, true_classes, worst
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.golden.threshold import choose_threshold
 from ni1000.spec.errors import InputError
@@ -37,6 +37,7 @@ COMMON_OPTIONS: tuple[str, ...] = (
     "seed",
 )
 COMMON_OPTIONS += ("window_size", "hop", "bands", "silence", "anomaly", "false_alarms")
+COMMON_OPTIONS += ("teacher_input",)
 
 
 def run_train(arguments: Namespace) -> Exit:
@@ -48,8 +49,17 @@ def run_train(arguments: Namespace) -> Exit:
         for name, value in vars(arguments).items()
         if name in COMMON_OPTIONS or kinds_taking(name)
     }
-    labelled = None if arguments.anomaly else True
-    data, validation = read(arguments.data, arguments, None, labelled, "train"), None
+    labelled, shape_wanted = None if arguments.anomaly or arguments.teacher else True, None
+    if arguments.teacher:
+        from ni1000.golden.train.teacher.runtime import Teacher  # an optional extra
+
+        options["teacher"] = teacher = Teacher(arguments.teacher)
+        check_outputs([arguments.output], teacher.files)
+        shape_wanted = teacher.shape
+    data, validation = (
+        read(arguments.data, arguments, None, labelled, "train", (), shape_wanted),
+        None,
+    )
     if arguments.validation:
         more = read(arguments.validation, arguments, data, labelled, "validation")
         validation = more.samples, more.labels
@@ -73,6 +83,7 @@ def run_train(arguments: Namespace) -> Exit:
         "feature_count": model.front_end.width,
         "bits": shape.bits,
         "inputs": shape.width,
+        "teacher_layers": None,
         "layers": model.layers or None,
         "distances": shape.distances if shape.structure else None,
         "neurons": shape.neurons if shape.has_neurons else None,
@@ -87,8 +98,18 @@ def run_train(arguments: Namespace) -> Exit:
         "hold_out_rejected": hold_out and hold_out.rejected,
         "hold_out_fom": hold_out and hold_out.fom,
     }
-    report(results | fitted.choices, arguments.json)
+    report(results | fitted.choices | _beside_the_teacher(hold_out), arguments.json)
     return Exit.DONE
+
+
+def _beside_the_teacher(hold_out: Evaluation | None) -> dict[str, float | None]:
+    from ni1000.golden.train.guidance import Comparison
+
+    if not isinstance(hold_out, Comparison):
+        return {"teacher_accuracy": None, "agreement": None}
+    found = {"teacher_accuracy": hold_out.teacher_accuracy, "agreement": hold_out.agreement}
+    unknown = ("teacher_accuracy", "hold_out_accuracy", "hold_out_fom")
+    return {**found, **dict.fromkeys(() if hold_out.has_labels else unknown)}
 
 
 def run_threshold(arguments: Namespace) -> Exit:

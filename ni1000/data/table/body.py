@@ -63,7 +63,8 @@ def read_tables(
         with about(paths[0]):
             kept = {place_of(name, sheets[0].head, "--keep") for name in reading.keep}
         keep = [n for n, place in enumerate(places[0]) if place in kept]
-        roles = choose_roles(table, label, keep, None if reading.needs_no_labels else classes)
+        own = None if reading.needs_no_labels else classes
+        roles = choose_roles(table, label, keep, own, reading.teacher_columns)
         with about(paths[0]):  # this refuses a name that is used twice
             names = [*roles.columns.names, *filter(None, [roles.columns.label])]
             find(names, sheets[0].head.header or [])

@@ -28,17 +28,25 @@ class Roles:
 
 
 def choose_roles(
-    table: Table, label: int | None, keep: Collection[int], classes: Classes | None
+    table: Table,
+    label: int | None,
+    keep: Collection[int],
+    classes: Classes | None,
+    wanted: int | None = None,
 ) -> Roles:
     """``label`` and ``keep`` are the user's options, and ``classes`` gives each file's class.
 
-    With no ``classes``, the model needs no labels.
+    With no ``classes``, the model needs no labels. If it must then take a ``wanted`` number of
+    columns, one more must hold labels.
     """
     others = [n for n in range(table.width) if n != label]
     empty = [n for n in others if table.is_empty(n) and n not in keep]
     free = [n for n in others if n not in empty and n not in keep]
     left_out = {n: holds for n in free if (holds := useless(table, n))}
-    if classes:
+    measured = [n for n in others if n not in empty and n not in left_out]
+    if wanted and label is None and len(measured) == wanted + 1:
+        label = _checked_label(table, label, free, left_out, lambda: None)
+    elif classes:
         label = _checked_label(table, label, free, left_out, classes)
     elif label is None and free:
         label = LabelChoice(table, free, left_out).if_plain()

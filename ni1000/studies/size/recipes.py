@@ -113,7 +113,7 @@ def train(data: Data, recipe: Recipe, seed: int) -> Arrays:
 
 def _examples(data: Data) -> Examples:
     features = data.options.get("features", "raw")
-    window = {name: data.options.get(name) for name in WINDOW_OPTIONS}
+    window: dict[str, Any] = {name: data.options.get(name) for name in WINDOW_OPTIONS}
     if window["window_size"] is not None:
         pair = data.samples, data.labels
         return of_recordings(*pair, data.validation, features, data.columns, False, **window)

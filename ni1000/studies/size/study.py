@@ -9,7 +9,7 @@ from ni1000.cosim.simulators import find_simulator
 from ni1000.flow import figures, tools
 from ni1000.flow.build import RETRY_SHARE, WORK, Built
 from ni1000.golden.model_file import save_model
-from ni1000.golden.train.training import MAX_SEED
+from ni1000.golden.train.heads import MAX_SEED
 from ni1000.spec.arguments import as_integer
 from ni1000.spec.errors import InputError
 from ni1000.studies.size import confirm, report

@@ -1,0 +1,107 @@
+"""Which of the teacher's outputs each label stands for, and what is then learned from both."""
+
+import logging
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ni1000.golden.arrays import as_array
+from ni1000.golden.front_end.recordings import is_no_label
+from ni1000.golden.labels import class_indices, index_labels
+from ni1000.golden.train.checks import LABEL_ADVICE
+from ni1000.golden.train.guidance import Advice
+from ni1000.golden.train.teacher.outputs import Opinion
+from ni1000.spec.errors import InputError
+from ni1000.spec.formats import Integers
+from ni1000.spec.packets import NONE
+from ni1000.support.text import some
+
+log = logging.getLogger(__name__)
+
+LABEL_SHARE = 0.5  # of what is learned from a sample that has a label
+LUCK = 2  # standard errors by which another order of the outputs must beat the expected one
+
+
+class Labels(NamedTuple):
+    names: tuple[str, ...]
+    places: Integers  # each sample's among those; NONE if it has no label
+
+
+def read_labels(parts: list[tuple[Any, int]]) -> Labels:
+    """From each part's labels, or None, and its number of samples. Some may lack a label."""
+    each = []
+    for labels, count in parts:
+        array = np.full(count, None) if labels is None else as_array("labels", labels)
+        if array.shape not in ((count,), (count, 1)):
+            raise InputError(
+                f"the labels have shape {array.shape}, but must be one for each of {count} samples"
+            )
+        each += array.ravel().tolist()
+    known = [n for n, label in enumerate(each) if not is_no_label(label)]
+    found, places = [each[n] for n in known], np.full(len(each), NONE)
+    is_text = any(isinstance(label, str | bytes) for label in found)
+    names, places[known] = index_labels(np.array(found, object if is_text else None), len(found))
+    return Labels(names, places)
+
+
+def match(labels: Labels, opinion: Opinion) -> tuple[Integers, bool]:
+    """Each label's output, and whether that is the expected one.
+
+    Those are the teacher's own names, or else its outputs' numbers, or else the labels in order.
+    """
+    names, classes, known = labels.names, opinion.shares.shape[1], labels.places != NONE
+    if len(names) > classes:
+        raise InputError(
+            f"it has {classes} classes, but the labels have {len(names):,}, {some(names)}: "
+            + LABEL_ADVICE
+        )
+    own = opinion.names or tuple(map(str, range(classes)))
+    expected = class_indices(np.array(names, object), len(names), own, "none")
+    is_named = NONE not in expected and len(set(expected)) == len(names)
+    if is_named and opinion.names:
+        return expected, True
+    counts = np.zeros((len(names), classes), np.int64)
+    np.add.at(counts, (labels.places[known], opinion.answer[: len(known)][known]), 1)
+    best = linear_sum_assignment(counts, maximize=True)[1]
+    if not is_named and len(names) < classes:
+        return best, False
+    expected = expected if is_named else np.arange(classes)
+    moved = np.flatnonzero(best != expected)
+    hits, before, total = (
+        counts[moved, best[moved]].sum(),
+        counts[moved, expected[moved]].sum(),
+        counts[moved].sum(),
+    )
+    is_clear = 2 * hits > total and hits - before > LUCK * math.sqrt(total)
+    return (best, False) if is_clear else (expected, True)
+
+
+def classes_of(labels: Labels, opinion: Opinion) -> tuple[tuple[str, ...], Integers]:
+    """The names, in the order of the teacher's outputs, and each label's class or ``NONE``."""
+    outputs, is_expected = match(labels, opinion)
+    named = dict(zip(outputs.tolist(), labels.names, strict=True))
+    if not is_expected:
+        pairs = [f"{n}: {name}" for n, name in sorted(named.items())]
+        log.warning("Note: the teacher's outputs are matched by its answers, as %s", some(pairs))
+    for n in range(opinion.shares.shape[1]):
+        name = opinion.names[n] if opinion.names else str(n)
+        while n not in named and name in named.values():
+            name = f"output {name}"
+        named.setdefault(n, name)
+    return tuple(named[n] for n in sorted(named)), with_outputs(labels, outputs)
+
+
+def with_outputs(labels: Labels, outputs: Integers) -> Integers:
+    known, truth = labels.places != NONE, labels.places.copy()
+    truth[known] = outputs[truth[known]]
+    return truth
+
+
+def advise(opinion: Opinion, truth: Integers) -> Advice:
+    """``truth`` has the classes of the first samples, or ``NONE``."""
+    rows, shares = np.flatnonzero(truth != NONE), opinion.shares.copy()
+    shares[rows] *= 1 - LABEL_SHARE
+    shares[rows, truth[rows]] += LABEL_SHARE
+    return Advice(shares, opinion.answer, np.isin(np.arange(len(shares)), rows))
