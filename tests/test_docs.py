@@ -40,8 +40,10 @@ def examples(name, language):
 
 def test_the_public_names_are_the_documented_ones():
     rows = re.findall(r"^\| `(ni1000\S+)` \| (.*) \|$", page("python"), re.M)
-    assert len(rows) == 7
+    assert len(rows) == 8
     for module, names in rows:
+        if module == "ni1000.torch":  # an optional extra, which tests/torch checks
+            continue
         assert set(importlib.import_module(module).__all__) == set(re.findall(r"\w+", names))
 
 
