@@ -42,7 +42,9 @@ def read(
         keep=tuple(arguments.keep),
         header=arguments.header,
         decimal={"point": ".", "comma": ","}.get(arguments.decimal),
-        colour=has_teacher or getattr(arguments, "layers", None) is not None,
+        colour=_may_be_rgb(teacher_shape)
+        if has_teacher
+        else getattr(arguments, "layers", None) is not None,
         recordings=getattr(arguments, "window_size", None) is not None,
         needs_no_labels=has_teacher or getattr(arguments, "anomaly", False),
         teacher_shape=teacher_shape,
@@ -67,6 +69,12 @@ def read(
         with about(data.sources[0]):
             return in_windows(data, like)
     return data
+
+
+def _may_be_rgb(shape: tuple[int | None, ...] | None) -> bool:
+    if not shape or len(shape) > 1:
+        return not shape or 3 in (shape[0], shape[-1])
+    return (shape[0] or 3) % 3 == 0
 
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:

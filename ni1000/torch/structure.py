@@ -26,6 +26,9 @@ _ADVICE = {
     nn.Sigmoid: "use ni1000.torch.Sigmoid",
     **dict.fromkeys((nn.BatchNorm1d, nn.BatchNorm2d), "leave it out, as each layer has its own"),
     **dict.fromkeys((nn.AdaptiveAvgPool1d, nn.AdaptiveAvgPool2d), "use ni1000.torch.Mean"),
+    **dict.fromkeys(
+        (nn.AdaptiveMaxPool1d, nn.AdaptiveMaxPool2d), "use a MaxPool of the whole size"
+    ),
 }
 _TEACH = "an ordinary net can teach one: export it to ONNX, and give it to ni1000 train --teacher"
 
@@ -34,7 +37,7 @@ Layers = list[tuple[Neurons, LayerShape]]
 
 def read_structure(net: Any) -> tuple[Input, Layers, Output]:
     if not _is(net, nn.Sequential):
-        wanted = "an nn.Sequential that keeps its forward method"
+        wanted = "an nn.Sequential that keeps its forward method; take it out of any wrapper"
         raise InputError(f"the net is a {type(net).__name__}, but must be {wanted}")
     named = [(name, each) for name, each in _modules(net, "") if not _is(each, *_IDLE)]
     for name, module in named:

@@ -127,6 +127,8 @@ def announce(examples: Examples, shape: Shape) -> None:
             if is_long and source.size > auto.MOST_VALUES
             else ""
         )
+        if examples.guidance and examples.guidance.start:
+            advice += "; in place of the teacher's shape, --layers auto gives a net that does"
         note(f"this does not fit the default core, '{LAYERS_PRESET}': {reason}{advice}")
 
 

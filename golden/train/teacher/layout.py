@@ -40,25 +40,23 @@ class Grid(NamedTuple):
         return np.ascontiguousarray(np.moveaxis(planes, 1, -1))
 
 
-def teacher_order(given: tuple[int, ...], wanted: Sizes | None, is_window: bool) -> Integers:
-    """An array of the teacher's shape, with each input's place in the user's flat sample."""
+def teacher_order(given: tuple[int, ...], wanted: Sizes | None, advice: str) -> Integers:
+    """An array of the teacher's shape, with each input's place in the user's flat sample.
+
+    ``advice`` is for samples that do not suit it.
+    """
     places = np.arange(math.prod(given)).reshape(given)
     if wanted is None:
         return places
     bare = places.reshape(_squeezed(given))
     turned = [np.moveaxis(bare, -1, 0), np.moveaxis(bare, 0, -1)]
     for each in (bare, *turned, bare.ravel()):
-        if (shape := _filled(wanted, each.shape)) is not None:
+        if wanted.count(None) <= each.ndim and (shape := _filled(wanted, each.shape)):
             return each.reshape(shape)
     known = [size for size in wanted if size]
     if bare.ndim == 1 and len(known) == len(wanted) and math.prod(known) == bare.size:
         return bare.reshape(known)
     takes, has = (" x ".join(str(size or "any") for size in each) for each in (wanted, given))
-    advice = "give samples of its shape"
-    if is_window:
-        advice = "check --window-size, and the channels"
-    elif bare.ndim == 1 and len(wanted) == 1:
-        advice = "choose the columns with --label, --ignore or --keep"
     raise InputError(f"it takes samples of {takes} values, but these have {has}: {advice}")
 
 

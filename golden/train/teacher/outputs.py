@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ni1000.golden.labels import index_labels, name_of
-from ni1000.golden.train.guidance import LEADS, tempering, usual_lead
+from ni1000.golden.train.guidance import tempering, usual_lead
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.shape import MAX_CLASSES
@@ -18,7 +18,9 @@ class Opinion(NamedTuple):
     shares: Floats  # samples x classes
     answer: Integers
     names: tuple[str, ...]  # empty if the file has none
-    lead: float  # the usual log-odds of the best class against the next, as the file gave them
+    # The usual log-odds of the best class against the next, as a net gave them. A classifier that
+    # gives labels has its own idea of a score, so has None.
+    lead: float | None
 
 
 def read_outputs(outputs: dict[str, Any]) -> Opinion:
@@ -51,8 +53,9 @@ def _shares(scores: Floats) -> tuple[Floats, float]:
         scores = np.hstack([1 - scores if is_bounded else 0 * scores, scores])
     if not is_bounded:
         return softmax(scores * tempering(lead := usual_lead(scores)), axis=1), lead
-    scores = scores.clip(1e-9)
-    return scores / scores.sum(axis=1, keepdims=True), usual_lead(np.log(scores))
+    # Probabilities are only ever sharpened, as AdaBoost's need.
+    lead = usual_lead(logs := np.log(scores.clip(1e-9)))
+    return softmax(logs * max(tempering(lead), 1), axis=1), lead
 
 
 def _with_labels(opinion: Opinion, labels: Any) -> Opinion:
@@ -72,7 +75,7 @@ def _with_labels(opinion: Opinion, labels: Any) -> Opinion:
     for_label, best = shares[differ, answer[differ]], shares[differ, opinion.answer[differ]]
     shares[differ, answer[differ]], shares[differ, opinion.answer[differ]] = best, for_label
     are_numbers = not opinion.names and all(name == str(n) for n, name in named.items())
-    return Opinion(shares, answer, () if are_numbers else names, opinion.lead)
+    return Opinion(shares, answer, () if are_numbers else names, None)
 
 
 def _of_labels(labels: Any, least: int = 2) -> Opinion:
@@ -83,7 +86,7 @@ def _of_labels(labels: Any, least: int = 2) -> Opinion:
         raise InputError(f"it gives {len(names):,} classes, but the most is {MAX_CLASSES:,}")
     shares = np.zeros((len(answer), len(names)), np.float32)
     shares[np.arange(len(answer)), answer] = 1
-    return Opinion(shares, answer, names, LEADS[1])
+    return Opinion(shares, answer, names, None)
 
 
 def _are_labels(values: Any) -> bool:

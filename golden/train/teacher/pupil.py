@@ -5,13 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ni1000.golden.front_end.columns import in_order
+from ni1000.golden.front_end.encoding import read_samples
 from ni1000.golden.kinds import kind_named
 from ni1000.golden.train.anomaly import Alike
 from ni1000.golden.train.deep.grammar import parse
 from ni1000.golden.train.deep.plan import plan
 from ni1000.golden.train.examples import Examples
 from ni1000.golden.train.guidance import Guidance
-from ni1000.golden.train.heads import MAX_SEED
 from ni1000.golden.train.intake import (
     check_examples,
     of_recordings,
@@ -20,9 +23,10 @@ from ni1000.golden.train.intake import (
 )
 from ni1000.golden.train.progress import progress_bar
 from ni1000.golden.train.request import Pair, Plan, Request
-from ni1000.golden.train.teacher.intake import consult
+from ni1000.golden.train.teacher.classes import read_labels
+from ni1000.golden.train.teacher.intake import Unjudged, consult
 from ni1000.golden.train.teacher.runtime import Teacher
-from ni1000.spec.arguments import as_integer, path_text
+from ni1000.spec.arguments import path_text
 from ni1000.spec.layer_shape import LayerShape
 
 log = logging.getLogger(__name__)
@@ -39,13 +43,9 @@ def pupil_of(
     """
     if not isinstance(teacher, Teacher):
         teacher = Teacher(Path(path_text("teacher", teacher)))
-    seed = as_integer("seed", request.others["seed"], 0, MAX_SEED)
-    examples, labels = _unjudged(training, validation, request)
-    formula, names = "x" if formula is None else formula, request.columns.names
+    unjudged = _unjudged(training, validation, request)
     with progress_bar(request.progress, "Asking the teacher", delay=3) as step:
-        examples = consult(
-            teacher, formula, examples, labels, names, not request.is_plain, seed, step
-        )
+        examples = consult(teacher, formula, unjudged, request, step)
     guidance = examples.guidance
     assert guidance is not None
     examples = with_features(examples, request.features, not request.is_plain)
@@ -63,25 +63,26 @@ def pupil_of(
     return examples, layers
 
 
-def _unjudged(training: Pair, validation: Pair | None, request: Request) -> tuple[Examples, Pair]:
-    """The samples as raw examples of no class, and the labels of the two parts."""
-    labels, columns = (training[1], validation[1] if validation else None), request.columns
+def _unjudged(training: Pair, validation: Pair | None, request: Request) -> Unjudged:
+    columns, gaps = request.columns, np.zeros(0, bool)
+    labels = [training[1], validation[1] if validation else None]
     if request.window["window_size"] is None:
         examples = check_examples(training[0], _UNKNOWN, "raw", columns.names)
         if validation:
             examples = with_validation(examples, (validation[0], _UNKNOWN), columns)
-        return examples, labels
-    own, more = (_UNKNOWN if each is None else each for each in labels)
-    pair, window = validation and (validation[0], more), request.window
-    examples = of_recordings(
-        training[0], own, pair, request.features, columns, False, **window, has_classes=False
-    )
-    assert examples.timeline is not None
-    found, given = examples.timeline.labelled.labels, examples.given
-    return examples, (
-        None if own is _UNKNOWN else found[:given],
-        None if more is _UNKNOWN else found[given:],
-    )
+        if examples.coding:
+            parts = [training[0], *([in_order(validation[0], columns)] if validation else [])]
+            shape, coding = examples.sample_shape, examples.coding
+            gaps = np.isnan(np.vstack([read_samples(x, shape, coding, (), False) for x in parts]))
+    else:
+        own, more = (_UNKNOWN if each is None else each for each in labels)
+        given = training[0], own, validation and (validation[0], more), request.features, columns
+        examples = of_recordings(*given, False, **request.window, has_classes=False)
+        assert examples.timeline is not None
+        found = np.split(examples.timeline.labelled.labels, [examples.given])
+        labels = [None if each is None else part for each, part in zip(labels, found, strict=True)]
+    counts = examples.given, len(examples.truth) - examples.given
+    return Unjudged(examples, read_labels([*zip(labels, counts, strict=True)]), gaps)
 
 
 def _own_layers(examples: Examples, guidance: Guidance, request: Request) -> tuple[LayerShape, ...]:

@@ -32,6 +32,7 @@ except ModuleNotFoundError as missing:
 
 MOST_BATCH = 4096  # a larger size in the file is only that of the example it was exported with
 BATCH_VALUES = 1 << 18
+GAP_OPERATORS = "Imputer|IsNaN|TreeEnsemble"
 FATAL = 4  # ONNX Runtime's level of log messages; it raises its errors as well
 
 Sizes = tuple[int | None, ...]  # None where any size will do
@@ -58,6 +59,11 @@ class Teacher:
                 if output.type.HasField("tensor_type"):
                     output.type.tensor_type.ClearField("shape")
             self._session = _session(self._model)
+
+    @property
+    def takes_gaps(self) -> bool:
+        """Whether it has its own rule for NaN. A rectifier may turn one into a finite number."""
+        return any(re.match(GAP_OPERATORS, str(node.op_type)) for node in self._model.graph.node)
 
     @contextmanager
     def naming(self) -> Iterator[None]:
@@ -121,11 +127,11 @@ class Teacher:
 def _only_input(graph: Any) -> Any:
     constants = {each.name for each in graph.initializer}
     inputs = [each for each in graph.input if each.name not in constants]
+    names, advice = [str(each.name) for each in inputs], "export it to take a single array"
+    if any("normalization" in name for name in names[1:]):  # tf2onnx leaves its constants out
+        advice = "export it without its Normalization layer, and give that as --teacher-input"
     if len(inputs) != 1:
-        raise InputError(
-            f"it has {len(inputs)} inputs, {some([str(each.name) for each in inputs])}, but must "
-            "have one: export it with a single array of samples, and not a data frame or several"
-        )
+        raise InputError(f"it has {len(inputs)} inputs, {some(names)}, but must have one: {advice}")
     return inputs[0]
 
 

@@ -103,6 +103,20 @@ def test_the_classes_keep_the_order_of_the_outputs(labels, names):
     assert np.all((truth == TRUTH) | (truth == -1)) and (labels is None) == np.all(truth == -1)
 
 
+def test_a_swap_shows_in_two_labels_of_each_class_and_is_suspected_from_one():
+    swapped, opinion = WORDS[[1, 0, 2]][TRUTH], opinion_of(SHARES)
+    two, one = (read_labels([(np.where(np.arange(90) < n, swapped, None), 90)]) for n in (6, 3))
+    assert classes_of(two, opinion)[0] == ("bee", "ant", "cat")
+    with pytest.warns(match="may have 'ant', 'bee' in another order"):
+        assert classes_of(one, opinion)[0] == tuple(WORDS)
+
+
+def test_level_probabilities_are_sharpened():
+    found = opinion_of(TRUTH, softmax(LOGITS / 1000, axis=1))
+    assert np.median(found.shares.max(axis=1)) > 0.55 and found.lead is None
+
+
+@pytest.mark.filterwarnings("ignore:the teacher may have")
 def test_noise_does_not_shuffle_the_classes(rng):
     for _ in range(20):
         labels = read_labels([(WORDS[rng.permutation(TRUTH)], 90)])
@@ -121,26 +135,29 @@ def test_a_label_is_half_of_what_is_learned():
     assert np.flatnonzero(advice.labelled).tolist() == [0]
 
 
-def notes(scores, labels, better=None):
+def notes(scores, labels, better=None, is_unscaled=False):
     def ask(formula, rows):
         return read_outputs({"": (LOGITS if formula == better else scores)[rows]})
 
     with warnings.catch_warnings(record=True, action="always") as caught:
-        note_noise(opinion_of(scores), read_labels([(labels, 90)]), ask)
+        note_noise(opinion_of(scores), read_labels([(labels, 90)]), ask, is_unscaled)
     return " ".join(str(each.message) for each in caught)
 
 
 def test_a_sound_teacher_gets_no_note():
-    assert notes(LOGITS, None) == notes(LOGITS, TRUTH) == ""
+    assert notes(LOGITS, None) == notes(LOGITS, TRUTH) == notes(LOGITS, None, None, True) == ""
+    assert notes(LOGITS * 255, None, "x/255") == ""  # it answers alike at both scales
 
 
 def test_noise_is_noted(rng):
     assert "one of its 3 classes for 100%" in notes(LOGITS + np.array([9, 0, 0]), None)
     assert "hardly prefers" in notes(LOGITS / 100 - 1, None)
-    assert "very large" in notes(LOGITS * 255, None)
+    assert "scores are huge" in notes(rng.permutation(LOGITS) * 255, None, "x/255")
+    assert "more varied" in notes(LOGITS - np.array([9, 0, 0]), None, "x/255", True)
     assert "look like noise" in notes(rng.permutation(LOGITS), TRUTH)
 
 
-def test_a_better_formula_is_named():
-    found = notes(LOGITS + np.array([4, 0, 0]), TRUTH, "x/255")
-    assert "with --teacher-input 'x/255' it scores about 100%" in found
+@pytest.mark.parametrize("formula", ["x/255", "x/32768"])
+def test_a_better_formula_is_named(formula):
+    found = notes(LOGITS + np.array([4, 0, 0]), TRUTH, formula)
+    assert f"with --teacher-input '{formula}' it scores about 100%" in found

@@ -34,22 +34,23 @@ def first(x):
 def test_a_sample_is_laid_out_as_the_teacher_wants(given, wanted, change, rng):
     x = rng.random(given)
     np.testing.assert_array_equal(
-        x.ravel()[teacher_order(given, wanted, False)], change(x), strict=True
+        x.ravel()[teacher_order(given, wanted, "")], change(x), strict=True
     )
 
 
 @pytest.mark.parametrize(
-    ("given", "wanted", "remedy"),
+    ("given", "wanted"),
     [
-        ((5,), (4,), "--ignore"),
-        ((4, 5), (3, 4, 5), "samples of its shape"),
-        ((4, 6), (1, 3, 8), "samples of its shape"),
-        ((20,), (3, None, None), "samples of its shape"),
+        ((5,), (4,)),
+        ((4, 5), (3, 4, 5)),
+        ((4, 6), (1, 3, 8)),
+        ((20,), (1, None, None)),
+        ((4, 5, 3), (1, None, None)),
     ],
 )
-def test_another_shape_is_refused(given, wanted, remedy):
-    with pytest.raises(ValueError, match=f"it takes samples of .* but these have .*{remedy}"):
-        teacher_order(given, wanted, False)
+def test_another_shape_is_refused(given, wanted):
+    with pytest.raises(ValueError, match=r"it takes samples of .* but these have .*: try again"):
+        teacher_order(given, wanted, "try again")
 
 
 @pytest.mark.parametrize(

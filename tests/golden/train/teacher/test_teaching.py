@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.datasets import load_digits, load_iris
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
 
 from ni1000.golden import load_model
@@ -117,6 +119,34 @@ def test_labels_correct_a_teacher(tmp_path):
     assert accuracy(alone, IRIS.data, IRIS.target) + 0.05 < accuracy(helped, IRIS.data, IRIS.target)
 
 
+def test_a_teacher_with_a_rule_for_gaps_sees_them_and_so_does_the_model(rng, tmp_path):
+    x, truth = rng.normal(size=(400, 3)), np.arange(400) % 2
+    x[truth == 1, 0] = np.nan
+    pipeline = make_pipeline(SimpleImputer(strategy="constant", fill_value=9), LogisticRegression())
+    model = train(x[:200], teacher=from_sklearn(tmp_path / "n.onnx", pipeline, x, truth))
+    assert accuracy(model, x[200:], truth[200:]) > 0.98
+
+
+def test_any_other_gets_the_median(rng, tmp_path):
+    path = from_sklearn(tmp_path / "n.onnx", LogisticRegression(), IRIS.data, IRIS.target)
+    x = np.where(rng.random((150, 4)) < [0.3, 0, 0, 0], np.nan, IRIS.data)
+    model = train(x, teacher=path)
+    assert model.front_end.coding.fill[0] == np.nanmedian(x[:, 0])
+    assert accuracy(model, x, IRIS.target) > 0.9
+
+
+def test_pixels_cannot_be_missing(digits):
+    with pytest.raises(ValueError, match="cannot have missing values"):
+        train(np.where(DIGITS.data == 16, np.nan, DIGITS.data), teacher=digits)
+
+
+def test_a_column_that_was_left_out_is_named(ni1000, forest, tmp_path):
+    table = pd.DataFrame(IRIS.data, columns=[*"abcd"]).assign(c=np.nan)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    status, _, err = ni1000("train", tmp_path / "t.csv", "--teacher", forest, "-o", tmp_path / "m")
+    assert status == 2 and "--keep, as these are not among them: 'c'" in err
+
+
 def test_text_is_refused(ni1000, forest, tmp_path):
     pd.DataFrame(IRIS.data[:, :3]).assign(colour=SPECIES).add_prefix("c").to_csv(tmp_path / "t.csv")
     status, _, err = ni1000("train", tmp_path / "t.csv", "--teacher", forest, "-o", tmp_path / "m")
@@ -128,6 +158,7 @@ def test_text_is_refused(ni1000, forest, tmp_path):
     [
         (SVC(), {}),
         (LinearSVC(), {}),
+        (AdaBoostClassifier(), {}),
         (KNeighborsClassifier(), {"zipmap": False}),
         (GradientBoostingClassifier(n_estimators=10), {"zipmap": "columns"}),
         (LogisticRegression(), {"zipmap": False, "output_class_labels": True}),
