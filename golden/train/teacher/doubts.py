@@ -23,7 +23,7 @@ USUAL_FORMULAS = (
     "(x - min) / (max - min)",
     "(x/255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]",  # ImageNet's
 )
-JUDGED = 1000
+JUDGED, JUDGED_VALUES = (100, 1000), 1 << 21  # the samples that each of those is tried on
 ENOUGH_LABELS = 20
 LEAST_SKILL = 0.2  # of the way from guessing to no errors
 CLEAR_GAIN = 0.02  # in accuracy, beside two standard errors, before another formula is advised
@@ -37,21 +37,24 @@ ADVICE = "check --teacher-input, which says how its inputs are scaled"
 Ask = Callable[[str, Integers], Opinion]  # from a formula and the rows to ask about
 
 
-def note_noise(opinion: Opinion, labels: Labels, ask: Ask, is_unscaled: bool) -> None:
-    """``is_unscaled`` is for images or signals that the user gave no formula for."""
+def note_noise(opinion: Opinion, labels: Labels, ask: Ask, size: int, is_unscaled: bool) -> None:
+    """A sample has ``size`` values. ``is_unscaled`` is for images or signals with no formula."""
+    most = int(np.clip(JUDGED_VALUES // size, *JUDGED))
     known = np.flatnonzero(labels.places != NONE)
     if len(known) >= ENOUGH_LABELS and len(labels.names) > 1:
-        doubt = _by_labels(opinion, labels, known, ask)
+        doubt = _by_labels(opinion, labels, known, ask, most)
     else:
-        doubt = _by_answers(opinion, len(labels.places), ask, is_unscaled)
+        doubt = _by_answers(opinion, len(labels.places), ask, most, is_unscaled)
     if doubt:
         note(doubt)
 
 
-def _by_labels(opinion: Opinion, labels: Labels, known: Integers, ask: Ask) -> str | None:
+def _by_labels(
+    opinion: Opinion, labels: Labels, known: Integers, ask: Ask, most: int
+) -> str | None:
     right, places = _right(opinion, labels), labels.places[known]
     recall = np.mean(np.bincount(places, right[known]) / np.bincount(places))
-    chance, rows, scores = 1 / len(labels.names), known[:: 1 + len(known) // JUDGED], {}
+    chance, rows, scores = 1 / len(labels.names), known[:: 1 + len(known) // most], {}
     for formula, other in _others(ask, rows):
         own, its = right[rows], _right(other, Labels(labels.names, labels.places[rows]))
         if its.mean() - own.mean() > CLEAR_GAIN + 2 * np.sum(its != own) ** 0.5 / len(rows):
@@ -64,7 +67,7 @@ def _by_labels(opinion: Opinion, labels: Labels, known: Integers, ask: Ask) -> s
     return f"the teacher scores {accuracy:.1%}, but {advice}" if best else None
 
 
-def _by_answers(opinion: Opinion, count: int, ask: Ask, is_unscaled: bool) -> str | None:
+def _by_answers(opinion: Opinion, count: int, ask: Ask, most: int, is_unscaled: bool) -> str | None:
     classes, answer, lead = opinion.shares.shape[1], opinion.answer[:count], opinion.lead
     if _variety(answer) < 1 + LEAST_VARIETY * (min(classes, count) - 1):
         share = np.bincount(answer).max() / count
@@ -72,7 +75,7 @@ def _by_answers(opinion: Opinion, count: int, ask: Ask, is_unscaled: bool) -> st
         return f"{NOISE}, as {fault}: unless that is so, {ADVICE}"
     if lead is not None and lead < LEADS[0]:
         return f"{NOISE}, as it hardly prefers any class: {ADVICE}"
-    is_huge, rows = (lead or 0) > LEADS[1], np.arange(0, count, 1 + count // JUDGED)
+    is_huge, rows = (lead or 0) > LEADS[1], np.arange(0, count, 1 + count // most)
     others = [each for _, each in _others(ask, rows)] if is_huge or is_unscaled else []
     sound = [each.answer for each in others if each.lead is None or 1 < each.lead < LEADS[1]]
     if is_huge:

@@ -71,7 +71,7 @@ def consult(
     def ask(other: str, rows: Integers) -> Opinion:
         return questions.ask(questions.line(other), asked[rows])
 
-    note_noise(opinion, labels, ask, formula is None and not examples.is_table)
+    note_noise(opinion, labels, ask, order.size, formula is None and not examples.is_table)
     advice, spec, start = advise(opinion, truth), None, None
     if chain and max(len(chain.layers[-1].bias), 2) != len(names):
         log.info("The teacher's last layer is not its classes, so its layers are not taken")

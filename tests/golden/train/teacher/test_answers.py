@@ -140,7 +140,7 @@ def notes(scores, labels, better=None, is_unscaled=False):
         return read_outputs({"": (LOGITS if formula == better else scores)[rows]})
 
     with warnings.catch_warnings(record=True, action="always") as caught:
-        note_noise(opinion_of(scores), read_labels([(labels, 90)]), ask, is_unscaled)
+        note_noise(opinion_of(scores), read_labels([(labels, 90)]), ask, 1, is_unscaled)
     return " ".join(str(each.message) for each in caught)
 
 
