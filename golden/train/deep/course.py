@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.kinds import answer_stages
 from ni1000.golden.quantise import quantise, sum_unit
 from ni1000.golden.train.deep.batches import (
@@ -83,25 +84,18 @@ class Course:
         cls, examples: Examples, held: Mask, shape: Shape, seed: int, step: Progress
     ) -> "Course":
         source, rng = shape.layers[0].source, np.random.default_rng(seed)
+        front_end: FrontEnd
         if examples.timeline:
-            sensor = fit_frames(examples, ~held, shape.bits)
-            return cls(
-                shape,
-                WindowBatches.of(examples, sensor, shape.bits),
-                0.0,
-                seed,
-                step,
-                examples.guidance,
-            )
-        if source.positions > 1:
+            front_end, noise = fit_frames(examples, ~held, shape.bits), 0.0
+        elif source.positions > 1:
             front_end, noise = fit_channels(examples, held, shape.layers[0], shape.bits), 0.0
         else:
             plain = Shape(shape.bits, source.size, 1, max(shape.classes, 2))
             front_end = fit_front_ends(examples, held, plain, rng)[0]
             noise = TABLE_NOISE * largest_value(shape.bits) / CLIP_SIGMAS
-        return cls(
-            shape, Batches.of(examples, front_end, shape.bits), noise, seed, step, examples.guidance
-        )
+        maker = WindowBatches if examples.timeline else Batches
+        batches = maker.of(examples, front_end, shape.bits)
+        return cls(shape, batches, noise, seed, step, examples.guidance)
 
     @property
     def has_images(self) -> bool:
@@ -177,8 +171,9 @@ class Course:
             if decoys:
                 batch = with_decoys(batch, shape.layers[0].source, shape.classes, rng)
             sums, _, backward = stack.forward(parameters, self._noisy(batch.x, rng), dropout)
-            wanted = as_shares(batch.wanted, stack.classes) * (1 - smoothing)
-            slopes = CROSS_ENTROPY.slopes(sums, wanted + smoothing / stack.classes)
+            wanted = as_shares(batch.wanted, stack.classes)
+            slopes = CROSS_ENTROPY.slopes(sums, wanted) - smoothing / sums.size
+            slopes += smoothing / len(sums) * wanted
             adam.step(backward(slopes), min(done / WARM_UP, 1 - done))
             stack.constrain(parameters)
             right.append(np.mean(sums.argmax(axis=1) == batch.truth))

@@ -59,7 +59,8 @@ def _cross_entropy(sums: Floats, wanted: Wanted) -> float:
 def _cross_entropy_slopes(sums: Floats, wanted: Wanted) -> Floats:
     slopes = np.exp(sums - sums.max(axis=1, keepdims=True))
     slopes /= slopes.sum(axis=1, keepdims=True)
-    return (slopes - as_shares(wanted, sums.shape[1])) / len(wanted)
+    slopes -= as_shares(wanted, sums.shape[1])
+    return slopes / len(wanted)
 
 
 CROSS_ENTROPY = LossFunction(_cross_entropy, _cross_entropy_slopes)

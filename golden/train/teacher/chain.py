@@ -171,9 +171,8 @@ class _Walk:
         stride = self._pair(node.attributes.get("strides", [1] * len(sides)))
         if np.prod(kernel) != kernels[0, 0].size:
             raise NoChain("the core has no padding like its own")
-        same = any(node.attributes.get("pads", [])) or b"SAME" in node.attributes.get(
-            "auto_pad", b""
-        )
+        pads, rule = node.attributes.get("pads", []), node.attributes.get("auto_pad", b"")
+        same = any(pads) or b"SAME" in rule
         layer = replace(_open(self._volume, len(kernels), kernel, same), stride=stride)
         if (layer.pooled.height, layer.pooled.width) != self._pair(shape[1:]):
             raise NoChain("the core has no padding like its own")
@@ -234,11 +233,7 @@ class _Walk:
 
     def _check_grid(self, node: Node) -> None:
         volume, shape = self._volume, self._places.shape
-        is_same = (*self._pair(shape[1:]), shape[0]) == (
-            volume.height,
-            volume.width,
-            volume.channels,
-        )
+        is_same = Volume(*self._pair(shape[1:]), shape[0]) == volume
         if not (is_same and np.array_equal(self._places, _channels_first(volume, shape))):
             raise NoChain(f"it rearranges the values before its {node.operator}")
 

@@ -106,9 +106,8 @@ def _shape_advice(examples: Examples, columns: Columns) -> str:
         return "give samples of its shape"
     unused = [name or f"column {place + 1}" for place, name in columns.left_out.items()]
     unused += filter(None, [columns.label])
-    return "choose the columns with --label, --ignore or --keep" + (
-        f", as these are not among them: {some(unused)}" if unused else ""
-    )
+    advice = "choose the columns with --label, --ignore or --keep"
+    return f"{advice}, as these are not among them: {some(unused)}" if unused else advice
 
 
 def _structure(
