@@ -7,10 +7,22 @@ import numpy as np
 from ni1000.golden.metrics import Evaluation
 from ni1000.golden.notes import note
 from ni1000.golden.train.examples import Examples
+from ni1000.golden.train.guidance import Comparison
 
 ENOUGH_HELD = 5
+ENOUGH_AGREEMENT = 0.96
 LUCK = 2  # standard errors by which a hold-out must beat guessing
 LABEL_ADVICE = "check that the labels are the right column (--label)"
+
+
+def note_lag(examples: Examples, hold_out: Evaluation | None) -> None:
+    """Narrow layers of city block products hold less than the teacher's of dot products."""
+    has_its_shape = examples.guidance and examples.guidance.start
+    if has_its_shape and isinstance(hold_out, Comparison) and hold_out.agreement < ENOUGH_AGREEMENT:
+        note(
+            f"the model agrees with the teacher on only {hold_out.agreement:.1%} of the hold-out: "
+            "wider layers than the teacher's may do better, so try --layers auto"
+        )
 
 
 def note_doubts(examples: Examples, hold_out: Evaluation | None) -> None:

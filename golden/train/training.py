@@ -13,7 +13,7 @@ from ni1000.golden.front_end.columns import Columns, names_of
 from ni1000.golden.kinds import kind_named
 from ni1000.golden.model import HoldOut, Model
 from ni1000.golden.train import anomaly
-from ni1000.golden.train.checks import LABEL_ADVICE, note_doubts
+from ni1000.golden.train.checks import LABEL_ADVICE, note_doubts, note_lag
 from ni1000.golden.train.deep.plan import announce, plan
 from ni1000.golden.train.examples import Examples
 from ni1000.golden.train.front_end.outliers import without_wild_rows
@@ -162,6 +162,7 @@ def _model(examples: Examples, found: Fitted, columns: Columns, is_detector: boo
     front_end = replace(found.front_end, channels_first=examples.channels_first)
     names, held = examples.class_names, found.hold_out
     model = Model(front_end=front_end, class_names=names, image=found.image, columns=columns)
+    note_lag(examples, held)
     if is_detector or (isinstance(held, Comparison) and not held.has_labels):
         return model
     note_doubts(examples, held)

@@ -43,7 +43,9 @@ RATES = {"direction": 0.15, "gain": 0.01, "bias": 0.01, "output_weights": 0.01, 
 WARM_UP = 0.05  # the rates rise over this share of the steps, and then fall in a straight line
 PLAIN_END = 0.1  # this last share of the steps has no warps, which blur an image a little
 SMOOTHING = 0.05  # the share of each label that is spread over all the classes
-STARTED_PACE = 0.05  # a factor on the rates, for a net that starts from a teacher's weights
+# Factors on the rates, for a net that starts from a teacher's weights. With the teacher's further
+# rows, it has enough to learn from to move away from those.
+STARTED_PACE, QUIET_PACE = 0.1, 0.5
 
 EPOCHS = 40
 FEW_STEPS = 1500  # a small data set gets this many, if that is within MOST_EPOCHS
@@ -157,7 +159,8 @@ class Course:
         rates = {name: RATES[name.split()[0]] for name in parameters}
         if start := self._start:
             parameters = started(stack, parameters, start, self.batches.plain.x[start.rows])
-            rates = {name: STARTED_PACE * rate for name, rate in rates.items()}
+            pace = QUIET_PACE if self.batch == QUIET_BATCH else STARTED_PACE
+            rates = {name: pace * rate for name, rate in rates.items()}
         # Both of these draw each class to a point, and lose the detail that new classes need.
         # A teacher's probabilities do their work.
         is_bare = self._learns or self.guidance is not None

@@ -187,7 +187,8 @@ def test_one_seed_gives_one_model(forest):
 
 def test_the_start_is_the_teachers_net(digits, monkeypatch):
     monkeypatch.setattr(course, "STARTED_PACE", 0.0)
-    model = train(DIGITS.images, teacher=digits, teacher_input="x/16", augment="none")
+    with pytest.warns(match="agrees with the teacher on only .* try --layers auto"):
+        model = train(DIGITS.images, teacher=digits, teacher_input="x/16", augment="none")
     assert model.layers == "conv12:3x3:same,pool2,conv16:3x3:sigmoid,dense32"
     assert accuracy(model, DIGITS.images, DIGITS.target) > 0.8
 
