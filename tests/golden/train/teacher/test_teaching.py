@@ -187,10 +187,17 @@ def test_one_seed_gives_one_model(forest):
 
 def test_the_start_is_the_teachers_net(digits, monkeypatch):
     monkeypatch.setattr(course, "STARTED_PACE", 0.0)
-    with pytest.warns(match="agrees with the teacher on only .* try --layers auto"):
-        model = train(DIGITS.images, teacher=digits, teacher_input="x/16", augment="none")
+    model = train(DIGITS.images, teacher=digits, teacher_input="x/16", augment="none")
     assert model.layers == "conv12:3x3:same,pool2,conv16:3x3:sigmoid,dense32"
-    assert accuracy(model, DIGITS.images, DIGITS.target) > 0.8
+    assert accuracy(model, DIGITS.images, DIGITS.target) > 0.93
+
+
+def test_too_narrow_a_shape_is_noted(tmp_path):
+    torch.manual_seed(0)
+    net = nn.Sequential(nn.Linear(64, 3), nn.ReLU(), nn.Linear(3, 10))
+    path = from_torch(tmp_path / "n.onnx", fitted(net, DIGITS.data, DIGITS.target, 20), (1, 64))
+    with pytest.warns(match=r"agrees with the teacher on only .* try --layers auto"):
+        train(DIGITS.data, teacher=path, bits=3)
 
 
 @pytest.mark.parametrize(
