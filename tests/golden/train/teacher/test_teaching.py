@@ -194,10 +194,11 @@ def test_the_start_is_the_teachers_net(digits, monkeypatch):
 
 def test_too_narrow_a_shape_is_noted(tmp_path):
     torch.manual_seed(0)
-    net = nn.Sequential(nn.Linear(64, 3), nn.ReLU(), nn.Linear(3, 10))
-    path = from_torch(tmp_path / "n.onnx", fitted(net, DIGITS.data, DIGITS.target, 20), (1, 64))
+    net = nn.Sequential(nn.Linear(64, 4), nn.Tanh(), nn.Linear(4, 10))
+    x = DIGITS.data / 16
+    path = from_torch(tmp_path / "n.onnx", fitted(net, x, DIGITS.target, 20), (1, 64))
     with pytest.warns(match=r"agrees with the teacher on only .* try --layers auto"):
-        train(DIGITS.data, teacher=path, bits=3)
+        train(x, teacher=path, bits=3)
 
 
 @pytest.mark.parametrize(
