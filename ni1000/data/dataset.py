@@ -127,7 +127,8 @@ def _open(path: Path, reading: Reading) -> bytes | arrays.Pair:
         if not len(x):
             raise InputError("there are no samples")
         if y is not None:
-            index_labels(y, len(x))
+            may_lack = reading.needs_no_labels and y.dtype.kind == "f"
+            index_labels(np.where(np.isnan(y), 0, y) if may_lack else y, len(x))
     return x, y
 
 

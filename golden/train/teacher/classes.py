@@ -38,7 +38,7 @@ class Match(NamedTuple):
 
 
 def read_labels(parts: list[tuple[Any, int]]) -> Labels:
-    """From each part's labels, or None, and its number of samples. Some may lack a label."""
+    """From each part's labels, or None, and its number of samples. Training comes first."""
     each = []
     for labels, count in parts:
         array = np.full(count, None) if labels is None else as_array("labels", labels)
@@ -46,7 +46,12 @@ def read_labels(parts: list[tuple[Any, int]]) -> Labels:
             raise InputError(
                 f"the labels have shape {array.shape}, but must be one for each of {count} samples"
             )
-        each += array.ravel().tolist()
+        own = array.ravel().tolist()
+        if not each and not any(map(is_no_label, own)) and len(set(own)) == 1:
+            # As from a folder named "unlabelled", or a column of remarks.
+            note(f"every sample has the label {some([str(own[0])])}, so the labels are not used")
+            own = [None] * count
+        each += own
     known = [n for n, label in enumerate(each) if not is_no_label(label)]
     found, places = [each[n] for n in known], np.full(len(each), NONE)
     is_text = any(isinstance(label, str | bytes) for label in found)

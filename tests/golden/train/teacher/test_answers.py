@@ -123,6 +123,12 @@ def test_noise_does_not_shuffle_the_classes(rng):
         assert classes_of(labels, opinion_of(SHARES))[0] == tuple(WORDS)
 
 
+def test_one_label_for_every_training_sample_is_none():
+    with pytest.warns(match="every sample has the label 'new', so the labels are not used"):
+        labels = read_labels([(["new"] * 3, 3), (["ant"] * 2, 2)])
+    assert (labels.names, labels.places.tolist()) == (("ant",), [-1, -1, -1, 0, 0])
+
+
 def test_more_labels_than_outputs_are_refused():
     with pytest.raises(ValueError, match="it has 3 classes, but the labels have 4"):
         classes_of(read_labels([(np.arange(90) % 4, 90)]), opinion_of(SHARES))

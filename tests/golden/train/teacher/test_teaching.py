@@ -103,6 +103,14 @@ def test_one_column_more_is_the_labels(taught, forest, labels, tmp_path):
     assert model.hold_out.accuracy == found["hold_out_accuracy"] > 0.85
 
 
+@pytest.mark.parametrize(("labels", "none"), [(IRIS.target + 1, np.nan), (SPECIES, "")])
+def test_an_array_may_lack_some_labels(taught, forest, labels, none, tmp_path):
+    np.savez(tmp_path / "d.npz", x=IRIS.data, y=np.where(np.arange(150) % 2, labels, none))
+    found, _, model = taught(tmp_path / "d.npz", forest)
+    assert model.class_names == tuple(map(str, np.unique(labels)))
+    assert 5 < found["hold_out_samples"] < 25
+
+
 def test_labels_for_the_validation_alone(taught, forest, tmp_path):
     labelled = iris_table(tmp_path / "v.csv", np.char.upper(SPECIES))
     found, _, model = taught(iris_table(tmp_path / "t.csv"), forest, "--validation", labelled)
