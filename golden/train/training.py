@@ -28,7 +28,7 @@ from ni1000.golden.train.intake import (
 )
 from ni1000.golden.train.progress import progress_bar
 from ni1000.golden.train.request import Pair, Plan, Request
-from ni1000.spec.arguments import as_flag, as_integer, refusal
+from ni1000.spec.arguments import as_flag, as_integer, path_text, refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.kinds import KINDS
@@ -79,6 +79,8 @@ def train(
     """
     if unknown := [name for name in others if not kinds_taking(name)]:
         raise InputError(f"there is no option named {unknown[0]}")
+    if teacher is not None:  # a bad name is the same error with or without the extra
+        (teacher := Path(path_text("teacher", teacher))).open("rb").close()
     common = dict(kind=kind, features=features, augment=augment, bits=bits, seed=seed)
     common |= dict(layers=layers, distances=distances, anomaly=anomaly, false_alarms=false_alarms)
     common |= dict(window_size=window_size, hop=hop, bands=bands, silence=silence)

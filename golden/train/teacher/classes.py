@@ -39,7 +39,7 @@ class Match(NamedTuple):
 
 def read_labels(parts: list[tuple[Any, int]]) -> Labels:
     """From each part's labels, or None, and its number of samples. Training comes first."""
-    each = []
+    each: list[Any] = []
     for labels, count in parts:
         array = np.full(count, None) if labels is None else as_array("labels", labels)
         if array.shape not in ((count,), (count, 1)):

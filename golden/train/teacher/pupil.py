@@ -26,7 +26,6 @@ from ni1000.golden.train.request import Pair, Plan, Request
 from ni1000.golden.train.teacher.classes import read_labels
 from ni1000.golden.train.teacher.intake import Unjudged, consult
 from ni1000.golden.train.teacher.runtime import Teacher
-from ni1000.spec.arguments import path_text
 from ni1000.spec.layer_shape import LayerShape
 
 log = logging.getLogger(__name__)
@@ -35,14 +34,11 @@ _UNKNOWN: Any = Alike("unknown")
 
 
 def pupil_of(
-    teacher: Any, formula: Any, training: Pair, validation: Pair | None, request: Request
+    teacher: Teacher | Path, formula: Any, training: Pair, validation: Pair | None, request: Request
 ) -> Plan:
-    """The user's layers or plain MLP, or else the teacher's layers, or else those of ``auto``.
-
-    ``teacher`` is a ``Teacher``, or its file's name.
-    """
+    """The user's layers or plain MLP, or else the teacher's layers, or else those of ``auto``."""
     if not isinstance(teacher, Teacher):
-        teacher = Teacher(Path(path_text("teacher", teacher)))
+        teacher = Teacher(teacher)
     unjudged = _unjudged(training, validation, request)
     with progress_bar(request.progress, "Asking the teacher", delay=3) as step:
         examples = consult(teacher, formula, unjudged, request, step)
