@@ -40,6 +40,8 @@ def test_the_modules_say_what_to_install(tmp_path):
 
 def test_training_needs_neither(tmp_path):
     np.savez(tmp_path / "data.npz", x=np.arange(40.0).reshape(20, 2), y=np.arange(20) // 10)
-    assert without(["onnx", "onnxruntime"], train(), tmp_path).returncode == 0
+    code = train().replace("sys.exit(", "print(") + "; print(*sys.modules)"
+    *_, status, modules = without([], code, tmp_path).stdout.splitlines()
+    assert status == "0" and not {"onnx", "onnxruntime", "torch"} & set(modules.split())
     locked = (ROOT / "requirements.lock").read_text()
     assert "onnx" not in locked and "torch" not in locked

@@ -44,14 +44,14 @@ def as_samples(samples: ArrayLike, missing: bool = False) -> NDArray[Any]:
                 f"the value at index {where} of the samples is {array[tuple(where)]}, "
                 f"but must be a number within +-{LARGEST_SAMPLE_VALUE:g}"
             )
-    if array.ndim == 4 and len(_squeeze(array.shape[1:])) == 2:
-        return array.reshape(len(array), *_squeeze(array.shape[1:]))
+    if array.ndim == 4 and len(squeezed(array.shape[1:])) == 2:
+        return array.reshape(len(array), *squeezed(array.shape[1:]))
     return array
 
 
 def is_row(sample_shape: tuple[int, ...]) -> bool:
     """Whether a sample of this shape is a row of a table, and not an image."""
-    return len(_squeeze(sample_shape)) == 1
+    return len(squeezed(sample_shape)) == 1
 
 
 def shaped(samples: NDArray[Any], sample_shape: tuple[int, ...]) -> NDArray[Any]:
@@ -60,7 +60,7 @@ def shaped(samples: NDArray[Any], sample_shape: tuple[int, ...]) -> NDArray[Any]
     Flat rows and images convert to each other, and colour images convert to grey ones, or to RGB
     with the channels last.
     """
-    given, wanted = (_squeeze(shape) for shape in (samples.shape[1:], sample_shape))
+    given, wanted = (squeezed(shape) for shape in (samples.shape[1:], sample_shape))
     if len(wanted) == 2 and (converted := grey(samples)).shape[1:] == wanted:
         return converted.reshape(len(samples), *sample_shape)
     if len(wanted) == 3 and given != wanted and (converted := colour(samples)).shape[1:] == wanted:
@@ -79,7 +79,7 @@ def channels_last(samples: NDArray[Any], sample_shape: tuple[int, ...]) -> NDArr
     Those that can only have it last already, as image files do, are unchanged.
     """
     first = (sample_shape[-1], *sample_shape[:-1])
-    if _squeeze(samples.shape[1:]) == _squeeze(sample_shape) != _squeeze(first):
+    if squeezed(samples.shape[1:]) == squeezed(sample_shape) != squeezed(first):
         return samples
     return np.moveaxis(shaped(samples, first), 1, -1)
 
@@ -126,7 +126,7 @@ def _from_objects(array: NDArray[np.object_], missing: bool) -> Floats:
         raise InputError(f"the samples must be within +-{LARGEST_SAMPLE_VALUE:g}") from error
 
 
-def _squeeze(shape: tuple[int, ...]) -> tuple[int, ...]:
+def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(size for size in shape if size != 1) or (1,)
 
 

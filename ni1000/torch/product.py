@@ -30,8 +30,8 @@ def products(x: Tensor, w: Tensor, stride: Pair, bits: int, distances: int) -> T
 def _distances(patches: Tensor, w: Tensor, limit: int) -> Tensor:
     """``sum(|w - x|)`` along the last axis of ``patches``, which hold ``x + limit``.
 
-    An input has few values, so ``|w - x|`` is looked up for all the neurons at once, which is ten
-    times as fast as ``cdist`` on a CPU. Single precision is exact, as no distance reaches 2**24.
+    An input has few values, so ``|w - x|`` is looked up for all the neurons at once. For long
+    patches that is much faster than ``cdist``. Single precision is exact: no sum reaches 2**24.
     """
     inputs, values = w.shape[1], torch.arange(-limit, limit + 1, device=w.device, dtype=w.dtype)
     starts = torch.arange(inputs, device=w.device, dtype=patches.dtype) * len(values)

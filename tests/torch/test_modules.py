@@ -72,7 +72,7 @@ def assert_same_sums(net, model, x, given=None):
     wanted = stages(model.image, model.encode(x))["sums"]
     found = net(torch.as_tensor(x if given is None else given)).detach().double().numpy()
     np.testing.assert_array_equal(found * sum_unit(model.image), wanted)
-    assert len(np.unique(wanted, axis=0)) > 10
+    assert len(np.unique(wanted, axis=0)) > len(x) / 4
 
 
 @pytest.mark.filterwarnings("ignore::ni1000.golden.DataWarning")

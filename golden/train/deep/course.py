@@ -80,6 +80,7 @@ class Course:
     step: Progress
     guidance: Guidance | None = None
     batch: int = BATCH
+    pace: float | None = None  # in place of STARTED_PACE
 
     @classmethod
     def of(
@@ -115,7 +116,7 @@ class Course:
             return self.descend(rows, allowed, self.steps(len(rows)), "layers", decoys)
         # The teacher judges new rows, so there is little to overfit, and all noise only harms.
         batches, more = self.batches.with_variants(variants, learned)
-        course = replace(self, batches=batches, noise=0.0, batch=QUIET_BATCH)
+        course = replace(self, batches=batches, noise=0.0, batch=QUIET_BATCH, pace=QUIET_PACE)
         steps = max(self.steps(len(more)) * BATCH // QUIET_BATCH, LEAST_STEPS)
         return course.descend(more, allowed, min(steps, MOST_QUIET_STEPS), "layers")
 
@@ -159,8 +160,7 @@ class Course:
         rates = {name: RATES[name.split()[0]] for name in parameters}
         if start := self._start:
             parameters = started(stack, parameters, start, self.batches.plain.x[start.rows])
-            pace = QUIET_PACE if self.batch == QUIET_BATCH else STARTED_PACE
-            rates = {name: pace * rate for name, rate in rates.items()}
+            rates = {name: (self.pace or STARTED_PACE) * rate for name, rate in rates.items()}
         # Both of these draw each class to a point, and lose the detail that new classes need.
         # A teacher's probabilities do their work.
         is_bare = self._learns or self.guidance is not None

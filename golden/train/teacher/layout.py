@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.golden.front_end.samples import is_row
+from ni1000.golden.front_end.samples import is_row, squeezed
 from ni1000.golden.train.deep.plan import MOST_COLOURS, PICTURE_RATIO
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
@@ -30,7 +30,7 @@ class Grid(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return _squeezed((self.volume.height, self.volume.width, self.volume.channels))
+        return squeezed((self.volume.height, self.volume.width, self.volume.channels))
 
     def arranged(self, samples: NDArray[Any]) -> NDArray[Any]:
         """The user's samples in that shape."""
@@ -48,7 +48,7 @@ def teacher_order(given: tuple[int, ...], wanted: Sizes | None, advice: str) -> 
     places = np.arange(math.prod(given)).reshape(given)
     if wanted is None:
         return places
-    bare = places.reshape(_squeezed(given))
+    bare = places.reshape(squeezed(given))
     turned = [np.moveaxis(bare, -1, 0), np.moveaxis(bare, 0, -1)]
     for each in (bare, *turned, bare.ravel()):
         if wanted.count(None) <= each.ndim and (shape := _filled(wanted, each.shape)):
@@ -71,7 +71,7 @@ def grid_of(places: Integers, volume: Volume) -> Grid | None:
 
 def guess_grid(given: tuple[int, ...], wanted: tuple[int, ...]) -> Grid:
     """From the shapes alone. The channels are at the shorter end."""
-    shape = _squeezed(wanted if is_row(given) else given)
+    shape = squeezed(wanted if is_row(given) else given)
     is_first = shape[0] < shape[-1]
     if len(shape) == 3:
         first, middle, last = shape
@@ -95,7 +95,3 @@ def _filled(wanted: Sizes, sizes: tuple[int, ...]) -> tuple[int, ...] | None:
     if last in (None, 1) and (rest := _filled(others, sizes)) is not None:
         return *rest, 1
     return None
-
-
-def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(size for size in shape if size != 1) or (1,)
