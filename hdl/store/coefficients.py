@@ -5,7 +5,7 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
@@ -15,7 +15,7 @@ from ni1000.hdl.blocks.pipeline import masked, ram, register
 from ni1000.hdl.front_end.raw.payloads import Sizes, fetch_port
 from ni1000.hdl.store.contents import Contents
 from ni1000.hdl.store.payloads import SECTION
-from ni1000.spec.front_end import HEADER, HEADER_FIELDS, RECORD_WORDS
+from ni1000.spec.front_end import HEADER, HEADER_FIELDS, MAX_KNEE, RECORD_WORDS, SOURCE
 from ni1000.spec.words import WORD_BITS
 
 
@@ -87,7 +87,7 @@ class Coefficients(wiring.Component):
         self._take_header(m)
 
     def _take_header(self, m: Module) -> None:
-        """Keep the header's fields as they are written, check them, and count the other words."""
+        """Keep the header's fields as they are written, count the other words, and check both."""
         section, sizes, own = self.section, self._sizes, self._built_in
         init = own.shape.header if own else None
         header = layouts.signal(sizes.header, "kept", reset_less=True, init=init)
@@ -100,14 +100,38 @@ class Coefficients(wiring.Component):
             faults.append(due[n] & Cat(over, section.word[WORD_BITS - word.reserved :]).any())
             with m.If(section.step & section.writes & due[n]):
                 m.d.sync += [header[name].eq(found[name]) for name in word.fields]
+        past_features = Signal()
+        ends_features = register(m, record == header.last_feature, "ends_features")
+        faults += self._overflows(due, header.filtered[0], past_features)
         with m.If(self.rewind):
-            m.d.sync += [due.eq(1), record.eq(0)]
+            m.d.sync += [due.eq(1), record.eq(0), past_features.eq(0)]
         with m.Elif(section.step):
             m.d.sync += due.eq(due << 1 | due[-1] << len(HEADER))
             with m.If(due[-1]):
-                m.d.sync += record.eq(record + 1)
+                m.d.sync += [record.eq(record + 1), past_features.eq(past_features | ends_features)]
         m.d.comb += [
             self.header.eq(header),
             section.illegal.eq(register(m, Cat(faults).any(), "illegal")),
             section.at_last.eq(register(m, due[-1] & (record == header.last_record), "at_last")),
         ]
+
+    def _overflows(self, due: Value, has_levels: Value, past_features: Value) -> list[Value]:
+        """The faults of a word with which a level or a logarithm would not fit its bits."""
+        counts, _, sums, _ = (layouts.word(word)(self.section.word) for word in HEADER)
+        source, bits = layouts.word(SOURCE)(self.section.word), len(self.header.last_record)
+        is_short = _exceeds(sums.last_reading, sums.frame_shift)
+        is_short |= _exceeds(sums.last_averaged, sums.mean_shift)
+        is_linear = source.knee[-1]
+        is_steep = source.knee.matches(*range(MAX_KNEE + 1, SOURCE.fields["knee"].max + 1))
+        is_unfit = is_steep | (has_levels & (is_linear | source.centre.any()))
+        return [
+            # A feature with no record would be scaled by words that nothing has checked.
+            due[0] & (counts.last_feature[:bits] > counts.last_record[:bits]),
+            due[2] & is_short,
+            due[len(HEADER)] & ~past_features & is_unfit,
+        ]
+
+
+def _exceeds(last: Value, shift: Value) -> Value:
+    """``last >= 2**shift``, with no shifter."""
+    return Cat(last[n] & shift.matches(*range(n + 1)) for n in range(len(last))).any()

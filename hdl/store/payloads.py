@@ -39,7 +39,7 @@ SECTION = wiring.Signature(
         "step": Out(1),  # moves on to the next word
         "writes": Out(1),  # and first stores `word`
         "word": Out(WORD_BITS),
-        "illegal": In(1),  # that has a size past the core's, or a reserved bit; it lags by a cycle
+        "illegal": In(1),  # that has a value past its limit, or a reserved bit; it lags by a cycle
         "at_last": In(1),  # the word is the section's last; it lags `step` by 2 cycles
         "reading": Out(1),  # takes the read port, to give the word on `found` 3 cycles later
         "found": In(WORD_BITS),

@@ -106,7 +106,8 @@ class Scaler(wiring.Component):
             value = register(m, Mux(mixed[at - 1], mixer.o, value), "value")
 
         product = register(m, value * register(m, slope.gain, "gain"), "product")
-        total = register(m, product + bias, "total", bias.shape())
+        # A load takes any gain and bias. A fixed model's are within limits that save the top bits.
+        total = register(m, product + bias, "total", bias.shape() if sizes.is_fixed else None)
         # A bit more than is kept, so that what has saturated here is clipped later.
         kept = Shape.cast(sizes.fine).width
         kept = kept if sizes.has_mixtures else sizes.config.bits + FINE_FRACTION
