@@ -92,7 +92,7 @@ class Coefficients(wiring.Component):
         init = own.shape.header if own else None
         header = layouts.signal(sizes.header, "kept", reset_less=True, init=init)
         due = Signal(len(HEADER) + RECORD_WORDS, init=1)  # one-hot: the word that comes next
-        record, faults = Signal(sizes.record), []
+        record, faults = Signal(sizes.record, name="counted"), []
         for n, word in enumerate(HEADER):
             found = layouts.word(word)(section.word)
             limited = (name for name in word.fields if sizes.most[name] < HEADER_FIELDS[name].max)
