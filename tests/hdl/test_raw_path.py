@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from amaranth import Module
 
-from ni1000.golden.front_end.scaling import compress
+from ni1000.golden.front_end.bands import Bands
+from ni1000.golden.front_end.scaling import Scaling, compress
+from ni1000.golden.front_end.windows import Windowing
 from ni1000.hdl.front_end.raw.compressor import Compressor
 from ni1000.hdl.front_end.raw.payloads import Sizes
 from ni1000.hdl.front_end.raw.scaler import Scaler
@@ -65,6 +67,20 @@ def test_recordings(rng, name, is_fixed):
     model = sensors.sensor_model(rng, name)
     count = raw_shape(model).readings(2 if name == "unstable" else 3) + 1
     assert_exact(model, sensors.wild_readings(rng, count, model.front_end.width), is_fixed, rng)
+
+
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_a_long_loud_frame_whose_sum_has_more_bits_than_a_filters_output(rng, is_fixed):
+    """The filter is unstable, so each reading adds nearly the largest level."""
+    frame, bands = 300, Bands(width=np.array([32767]), tuning=np.array([131071]))
+    sensor = sensors.random_sensor(
+        rng, 1, Windowing(size=frame, hop=frame, frame=frame, bands=bands), 8
+    )
+    own = {"centre": 0, "knee": 19, "gain": 16, "bias": 0, "shift": 0}
+    scaling = Scaling(**{name: np.array([value]) for name, value in own.items()})
+    image = models.random_image(rng, Shape(8, 1, 2, 2))
+    model = sensors.with_front_end(image, replace(sensor, scaling=scaling))
+    assert_exact(model, rng.integers(-32768, 32768, (2 * frame, 1)), is_fixed, rng)
 
 
 @pytest.mark.parametrize("is_fixed", [False, True])

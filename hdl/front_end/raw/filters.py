@@ -75,11 +75,12 @@ class Filters(wiring.Component):
         carry = register(m, y[-1] & ~y[:dropped].any(), "carry")
         total = register(m, (Cat(1, word) + Cat(carry, size))[1 : 1 + len(word)], "total")
         m.d.sync += self.ended.eq(valid[-1] & phase[0] & fourth.of.ends_frame)
+        low = Mux(phase[0], total[: len(y)], y.as_unsigned())  # a signed y would widen it by a bit
         m.d.comb += [  # y in cycle 14, and the sum in 16
             scratch.write.eq(valid[-1] & (phase[2] | phase[0])),
             scratch.write_at.base.eq(fourth.base),
             scratch.write_at.offset.eq(Mux(phase[0], SUM_WORD, fourth.of.parity)),
-            scratch.value.eq(Cat(Mux(phase[0], total[: len(y)], y), total[len(y) :])),
+            scratch.value.eq(Cat(low, total[len(y) :])),
         ]
         return m
 
