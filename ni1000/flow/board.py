@@ -22,7 +22,7 @@ OSCILLATOR_MHZ = (1, 400)
 SPEEDS = ("6", "7", "8")  # of an ECP5; the other families' tools do not ask
 # These go into the tools' files, so nothing else may pass.
 PIN_NAME = r"[A-Z]{0,2}[0-9]{1,3}"
-GOWIN_PART = r"GW[A-Z0-9]+-[A-Z0-9]+(/[A-Z0-9]+)?"
+GOWIN_PART = r"GW[A-Z0-9]{1,10}-[A-Z0-9]{1,30}(/[A-Z0-9]{1,10})?"
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def from_table(name: str, table: Mapping[str, Any]) -> Board:
     if len(sensor := [port for port in SENSOR_PORTS if port in table]) == 1:
         raise InputError("a sensor needs both sensor_rx and sensor_tx")
     (package, *_) = (_package(DEVICES[each], table["package"]) for each in devices)
-    chip = table.get("serial_chip")
+    named = table.get("serial_chip", "")
+    chip = ANY_CHIP if named == "" else SERIAL_CHIPS[_one_of("serial_chip", named, SERIAL_CHIPS)]
     board = Board(
         name,
         devices,
@@ -95,7 +96,7 @@ def from_table(name: str, table: Mapping[str, Any]) -> Board:
             for port in ports
             if key in table and backend.standards
         },
-        serial_chip=SERIAL_CHIPS[_one_of("serial_chip", chip, SERIAL_CHIPS)] if chip else ANY_CHIP,
+        serial_chip=chip,
         held_high=_held_high(table.get("held_high", [])),
     )
     used: dict[str, str] = {}

@@ -11,6 +11,7 @@ from typing import Any
 
 from ni1000.flow.board import KEYS, PORTS, SENSOR_PORTS, Board, from_table
 from ni1000.flow.families import DEVICES
+from ni1000.spec.arguments import shown
 from ni1000.spec.errors import InputError, ToolError
 from ni1000.spec.toml_file import toml_table
 
@@ -49,7 +50,7 @@ def find_board(name: str) -> Board:
     with toml_table(Path(name), ("base", *KEYS)) as table:
         if "base" in table:
             if (base := _spelling(str(table["base"]))) not in _modules():
-                raise _unknown(f"base {table['base']!r}")
+                raise _unknown(f"base {shown(table['base'])}")
             # A pin that the file gives to a port is no longer the default for another.
             inherited, given = _table(base), {str(table.get(port)).upper() for port in PORTS}
             if given & {inherited.get(port) for port in SENSOR_PORTS}:

@@ -113,6 +113,11 @@ def test_a_file_as_people_type_it(tmp_path):
     assert from_text(tmp_path, typed, "utf-8-sig") == from_text(tmp_path, MINE)
 
 
+def test_a_part_number_is_short_enough_for_a_command_line(tmp_path):
+    with pytest.raises(ValueError, match="a whole part number"):
+        from_text(tmp_path, f'base = "tang_nano_9k"\npackage = "GW1NR-{"9" * 200_000}"')
+
+
 def test_a_base_is_extended(tmp_path):
     board = from_text(tmp_path, 'base = "tang_nano_9k"\nsensor_rx = 25\nsensor_tx = 26')
     assert board.with_sensor().pins == dict(
@@ -143,6 +148,8 @@ def test_a_base_is_extended(tmp_path):
         ('sensor_rx = "A1"', "both sensor_rx and sensor_tx"),
         ('serial_standard = "5V"', "one of LVCMOS33"),
         ('serial_chip = "CH340"', "one of FT231X, FT2232H"),
+        ("serial_chip = 0", "one of FT231X, FT2232H"),
+        pytest.param("rx = [0x" + "f" * 5000 + "]", "64 bits", id="huge"),
         ('held_high = "A1"', "a list of pins"),
         ('base = "nothing"', "base 'nothing' is none of blackice"),
         ('clock = "P6"', "unknown key 'clock'"),
