@@ -13,7 +13,7 @@ from ni1000.golden.front_end import stored
 from ni1000.golden.front_end.columns import Columns
 from ni1000.golden.model import HoldOut, Model
 from ni1000.spec.answer_layout import layer_stage
-from ni1000.spec.arguments import path_text, refusal
+from ni1000.spec.arguments import path_text, refusal, shown
 from ni1000.spec.errors import InputError
 from ni1000.spec.family import Family
 from ni1000.spec.image_layout import HIDDEN_UNIT
@@ -26,6 +26,8 @@ from ni1000.support.npz import read_npz
 
 FORMAT = "ni1000 model"
 VERSION = 2
+# Of a list in a file: far more than any model has, and few enough to hold as Python's objects.
+MOST_ITEMS = 1 << 22
 
 # The file holds these fields of an image under other names.
 _ELSEWHERE = ("kind", "classes", "layers", "front_end")
@@ -83,7 +85,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model file. Raises ``OSError``, or ``ValueError`` with what is wrong in it."""
     path = path_text("path", path)
     arrays = read_npz(Path(path))
-    if str(arrays.get("format")) != FORMAT:
+    mark = arrays.get("format", np.zeros(0))
+    if mark.shape or str(mark) != FORMAT:
         raise InputError(f"{path} is not an ni1000 model file; `ni1000 train` makes one")
     try:
         version = _take(arrays, "version", 0, "iu").item()
@@ -92,7 +95,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             raise InputError(f"its version is {version}")
         if kind in KINDS:
             arrays = _NO_HOLD_OUT | _CHANNELS_LAST | arrays
-            return from_arrays(arrays | _SINCE_VERSION_2 if version == 1 else arrays)
+            return from_arrays(_from_version_1(arrays) if version == 1 else arrays)
     except InputError as error:
         raise InputError(f"{path} is damaged: {error}") from error
     if version > VERSION:
@@ -100,7 +103,15 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             f"{path} has format version {version}, newer than the {VERSION} "
             "that this ni1000 reads: upgrade ni1000"
         )
-    raise InputError(f"{path} holds a model of kind {kind!r}, which this ni1000 does not know")
+    raise InputError(f"{path} holds a model of kind {shown(kind)}, which this ni1000 does not know")
+
+
+def _from_version_1(arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    for name, plain in _SINCE_VERSION_2.items():
+        found = arrays.get(name, plain)
+        if found.shape != plain.shape or found.tolist() != plain.tolist():
+            raise InputError(f"its version is 1, but '{name}' is of version 2")
+    return arrays | _SINCE_VERSION_2
 
 
 def _saved_fields(family: Family) -> dict[str, tuple[int, np.dtype[Any]]]:
@@ -128,6 +139,8 @@ def from_arrays(arrays: dict[str, NDArray[Any]]) -> Model:
     left_out, places = _take(arrays, "left_out", 1, "U"), _take(arrays, "left_out_places", 1, "iu")
     if len(left_out) != len(places):
         raise InputError("left_out and left_out_places differ in length")
+    if len(np.unique(places)) < len(places):
+        raise InputError("left_out_places holds a place twice")
     return Model(
         front_end=stored.from_arrays(partial(_take, arrays)),
         columns=Columns(
@@ -161,6 +174,23 @@ def _take(arrays: dict[str, NDArray[Any]], name: str, ndim: int, kinds: str) -> 
     if name not in arrays:
         raise InputError(f"it has no array '{name}'")
     array = arrays[name]
-    if array.ndim != ndim or array.dtype.kind not in kinds:
-        raise InputError(f"'{name}' has type {array.dtype} and shape {array.shape}")
-    return array
+    is_vast = array.ndim == 1 and len(array) > MOST_ITEMS
+    if array.ndim != ndim or array.dtype.kind not in kinds or is_vast:
+        raise InputError(f"'{name}' has type {array.dtype!s:.40} and shape {shown(array.shape)}")
+    return _in_usual_type(name, array)
+
+
+def _in_usual_type(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    """The same values, so that no arithmetic depends on the types that a file's writer chose."""
+    if array.dtype.kind == "f":
+        with np.errstate(over="ignore"):  # what becomes infinite is refused later
+            return array.astype(np.float64)
+    if array.dtype.kind == "U" or not array.ndim:
+        return array
+    low, high = int(array.min(initial=0)), int(array.max(initial=0))
+    usual = np.iinfo(np.int8 if array.ndim == 2 else np.int64)
+    if low < usual.min or high > usual.max:
+        if array.ndim == 2:
+            return array  # its own check gives the limits, which are within a byte's
+        raise InputError(f"'{name}' holds {high}, which is too large")
+    return array.astype(usual.dtype, order="C", copy=False)

@@ -11,8 +11,10 @@ from ni1000.golden.front_end import bands, scaling
 from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.front_end.mixtures import Mixtures
+from ni1000.golden.front_end.samples import LARGEST_SAMPLE_VALUE
 from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.front_end.windows import Windowing
+from ni1000.spec.arguments import refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.words import check_range
 
@@ -23,6 +25,9 @@ _REALS = ("offset", "scale", "centre", "squeeze")
 _MIXTURES = {"terms": 2, "bias": 1, "shift": 1}
 _WINDOW = {"window_size": "size", "hop": "hop", "frame": "frame", "averaged": "averaged"}
 _NUMBERS = -1  # in category_counts
+_LONGEST_FEATURES = 20
+_MOST_AXES = 63  # NumPy has 64, and a batch of samples takes one
+_MOST_MAPPED = 1e300  # a gain, and then a sum over the features, still leave this finite
 _NONE = np.zeros(0, np.int64)
 
 # What a front end holds if it has no coding, no integer scaling and no windows.
@@ -39,6 +44,7 @@ PLAIN = {
 
 
 def to_arrays(front_end: FrontEnd) -> dict[str, Any]:
+    _check_reach(front_end)
     arrays: dict[str, Any] = PLAIN | {
         "features": front_end.features,
         "sample_shape": front_end.sample_shape,
@@ -59,24 +65,41 @@ def to_arrays(front_end: FrontEnd) -> dict[str, Any]:
 
 
 def from_arrays(take: Take) -> FrontEnd:
-    raw = {name: take(f"raw_{name}", 1, "i").astype(np.int64) for name in scaling.LIMITS}
+    _check_reach(front_end := _front_end(take))
+    return front_end
+
+
+def _check_reach(front_end: FrontEnd) -> None:
+    reach = LARGEST_SAMPLE_VALUE + np.abs(front_end.offset, dtype=np.float64)
+    if np.any(np.abs(front_end.scale) > _MOST_MAPPED / reach):
+        raise InputError("offset and scale are so large that a sample could overflow")
+
+
+def _front_end(take: Take) -> FrontEnd:
+    raw = {name: take(f"raw_{name}", 1, "iu") for name in scaling.LIMITS}
     check_range("channels_first", first := take("channels_first", 0, "iu").item(), 0, 1)
+    features, sizes = take("features", 0, "U").item(), take("sample_shape", 1, "iu")
+    if len(features) > _LONGEST_FEATURES:
+        raise refusal("features", features, "raw, gradient or a size like 16x16")
+    check_range("the length of sample_shape", len(sizes), 1, _MOST_AXES)
     common: dict[str, Any] = {
         "channels_first": bool(first),
-        "features": take("features", 0, "U").item(),
-        "sample_shape": tuple(take("sample_shape", 1, "iu").tolist()),
+        "features": features,
+        "sample_shape": tuple(sizes.tolist()),
         "scaling": scaling.Scaling(**raw) if any(map(len, raw.values())) else None,
         "mixtures": Mixtures(
-            **{name: take(f"mixture_{name}", n, "i") for name, n in _MIXTURES.items()}
+            **{name: take(f"mixture_{name}", n, "iu") for name, n in _MIXTURES.items()}
         ),
         "coding": _coding(take),
         "least_size": take("least_size", 0, "f").item(),
         **{name: take(name, 1, "f") for name in _REALS},
     }
     window = {name: take(key, 0, "iu").item() for key, name in _WINDOW.items()}
-    filters = bands.Bands(**{name: take(f"band_{name}", 1, "i") for name in bands.LIMITS})
+    filters = bands.Bands(**{name: take(f"band_{name}", 1, "iu") for name in bands.LIMITS})
     rate = take("sample_rate", 0, "iu").item()
     if not any(window.values()):
+        if rate or filters.width.size or filters.tuning.size:
+            raise InputError("it has bands or a sample_rate, but no window_size")
         return FrontEnd(**common)
     check_range("averaged", window["averaged"], 0, 1)
     return Sensor(**common, windowing=Windowing(**window, bands=filters), sample_rate=rate)
@@ -94,7 +117,7 @@ def _coding_arrays(coding: Coding) -> dict[str, NDArray[Any]]:
 
 def _coding(take: Take) -> Coding:
     fill, names = take("fill", 1, "f"), take("categories", 1, "U").tolist()
-    counts = take("category_counts", 1, "i").tolist()
+    counts = take("category_counts", 1, "iu").tolist()
     sizes = {column: count for column, count in enumerate(counts) if count != _NUMBERS}
     if len(counts) != len(fill) or min(counts, default=0) < _NUMBERS:
         raise InputError("category_counts must hold a count for each value of fill")

@@ -1,14 +1,15 @@
 import os
+import warnings
 from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 
-from ni1000.golden import load_model, save_model
+from ni1000.golden import DataWarning, load_model, save_model
 from ni1000.spec.kinds import Kind
 from ni1000.spec.shape import Shape
 from ni1000.support.files import write_atomically
-from tests import models
+from tests import models, sensors
 
 
 @pytest.fixture
@@ -98,12 +99,42 @@ def rewrite(path, **changes):
         ({"sample_shape": [0, -4]}, "damaged: sample_shape"),
         ({"class_names": ["a", "a", "b"]}, "3 distinct class names"),
         ({"class_names": np.array(["a", "b", None], object)}, "Python objects"),
+        ({"scale": np.full(6, -1e300)}, "damaged: offset and scale are so large"),
+        ({"offset": np.full(6, 1.7e308)}, "damaged: offset and scale are so large"),
+        ({"band_width": [5]}, "damaged: it has bands or a sample_rate, but no window_size"),
+        ({"sample_rate": 8000}, "but no window_size"),
+        ({"version": 1, "decimal": ","}, "damaged: its version is 1, but 'decimal' is of"),
+        ({"left_out": ["a", "b"], "left_out_places": [1, 1]}, "holds a place twice"),
+        ({"features": "raw", "sample_shape": [6] + [1] * 70}, "length of sample_shape is 71"),
+        ({"bias": np.full(4, 2**63, np.uint64)}, "'bias' holds 9223372036854775808"),
+        ({"weights": np.full((4, 6), 256)}, "damaged: weights holds 256"),
+        ({"columns": np.zeros(2**22 + 1, "U1")}, "'columns' has type"),
+        ({"kind": "a" * 5000}, "kind '.{78}', which"),
+        ({"features": "a" * 5000}, "features is '.{78}', but"),
     ],
 )
 def test_a_file_with_wrong_contents_is_explained(path, changes, message):
     rewrite(path, **changes)
     with pytest.raises(ValueError, match=message):
         load_model(path)
+
+
+def test_the_types_in_a_file_change_no_arithmetic(rng, path):
+    model = sensors.sensor_model(
+        rng, "bands", image=models.random_prototypes(rng, Shape(5, 60, 4, 2, Kind.RCE, 1))
+    )
+    save_model(model, path)
+    rewrite(
+        path,
+        count=model.image.count.astype(np.uint64),
+        band_width=model.front_end.windowing.bands.width.astype(">u2"),
+        fill=model.front_end.coding.fill.astype(np.float16),
+    )
+    readings = sensors.wild_readings(rng, 200, 2)
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        warnings.simplefilter("error", RuntimeWarning)
+        taught = [each.learn([readings], ["new"])[0] for each in (load_model(path), model)]
+    assert taught[0].image_for(None).encode() == taught[1].image_for(None).encode()
 
 
 def test_damage_anywhere_is_refused_or_harmless(model, path, rng):
