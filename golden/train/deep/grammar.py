@@ -82,7 +82,7 @@ def _layer(source: Volume, parts: dict[str, str]) -> LayerShape:
     allowed = ("sigmoid",) if is_dense else ("same", "sigmoid")
     for ending in endings:
         if ending not in allowed:
-            raise InputError(f"it can end in :{' or :'.join(allowed)}, but not in :{ending}")
+            raise InputError(f"it can end in :{' or :'.join(allowed)}, but not in :{ending[:20]}")
     sizes, same = (source.height, source.width), "same" in endings
     kernel = sizes if is_dense else _pair(parts["kernel"], sizes)
     if not same:

@@ -82,6 +82,7 @@ def test_any_layer_parses_back(rng):
         ("dense0", "item 1, 'dense0': the number of neurons is 0"),
         ("dense99999999999", "item 1, .*the number of neurons is 99999999999"),
         ("dense" + "9" * 5000, "item 1, .*write it like dense64"),
+        pytest.param("dense8:" + "a" * 5000, "item 1, .*not in :a{20}$", id="a long ending"),
         ("dense9000,dense9000", "item 2, .*the number of weights"),
         ("conv9000:1,mean", "item 1, .*the number of products"),
         ("conv64:1", "item 1, .*the size of the output is 50176"),
