@@ -292,6 +292,11 @@ static int get_loads(ni1000_core *core, uint32_t *loads) {
     return core->counts_loads ? get(core, NI1000_REGISTER_MODEL_LOADS, loads) : 0;
 }
 
+/* Lengths are worked out from these two registers, and must not wrap round. */
+static int are_possible(uint32_t neurons, uint32_t classes) {
+    return neurons <= NI1000_SHAPE_SECOND_NEURONS_MASK && classes <= NI1000_MAX_CLASSES;
+}
+
 /* Check that the core still holds our model, and refresh its sizes. Another host may have loaded
  * a model or taught a class, and a power cycle restores a built-in model. Another load of the same
  * image is harmless, if we know of nothing that the core had learned. */
@@ -304,6 +309,7 @@ static int check_model(ni1000_core *core) {
     TRY(get(core, NI1000_REGISTER_MODEL_NEURONS, &neurons));
     TRY(get(core, NI1000_REGISTER_MODEL_CLASSES, &classes));
     if (crc != core->crc || neurons < core->neurons) return NI1000_ERROR_MODEL;
+    if (!are_possible(neurons, classes)) return NI1000_ERROR_DEVICE;
     if (loads != core->loads && core->has_learned) return NI1000_ERROR_MODEL;
     if (neurons != core->neurons || classes != core->classes) core->has_learned = 1;
     core->loads = loads;
@@ -335,12 +341,12 @@ int ni1000_open(ni1000_core *core, const ni1000_bus *bus) {
     return soft_reset(core);
 }
 
-int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
+/* The image's CRC must hold, as the sizes of every later buffer come from it. */
+static int attach(ni1000_core *core, const uint32_t *image, size_t words) {
     const kind_layout *layout;
     uint32_t loads, crc, classes, neurons;
     excerpt rest;
     int is_whole;
-    if (words <= NI1000_SHAPE_WORDS + NI1000_SAMPLE_WORDS) return NI1000_ERROR_ARGUMENT;
     TRY(get_loads(core, &loads));
     TRY(get(core, NI1000_REGISTER_MODEL_CLASSES, &classes));
     TRY(get(core, NI1000_REGISTER_MODEL_CRC, &crc));
@@ -349,6 +355,7 @@ int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
     rest = without_front_end(image, words);
     is_whole = crc == image[words - 1];
     if (!is_whole && (!rest.gap || crc != crc_of(rest))) return NI1000_ERROR_MODEL;
+    if (!are_possible(neurons, classes)) return NI1000_ERROR_DEVICE;
     if (!is_whole) words = rest.words;
     layout = layout_of(kind_of(image));
     if (!layout) return NI1000_ERROR_ARGUMENT;
@@ -369,12 +376,17 @@ int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
     return 0;
 }
 
+int ni1000_attach(ni1000_core *core, const uint32_t *image, size_t words) {
+    if (words <= NI1000_SHAPE_WORDS + NI1000_SAMPLE_WORDS) return NI1000_ERROR_ARGUMENT;
+    return crc_holds(image, words) ? attach(core, image, words) : NI1000_STATUS_BAD_CRC;
+}
+
 int ni1000_load(ni1000_core *core, const uint32_t *image, size_t words) {
     size_t at;
     uint32_t inputs = core->inputs;
     excerpt sent;
     int status;
-    if (words <= NI1000_SHAPE_WORDS || words > NI1000_LENGTH_LENGTH_MASK)
+    if (words <= NI1000_SHAPE_WORDS + NI1000_SAMPLE_WORDS || words > NI1000_LENGTH_LENGTH_MASK)
         return NI1000_ERROR_ARGUMENT;
     /* Check the CRC here: the core would discard its old model before it found the error. */
     if (!crc_holds(image, words)) return NI1000_STATUS_BAD_CRC;
@@ -388,7 +400,7 @@ int ni1000_load(ni1000_core *core, const uint32_t *image, size_t words) {
     TRY(send_word(core, sent.gap ? crc_of(sent) : image[words - 1], 1));
     status = finish(core, 0, NULL, 0, NULL, 0);
     if (status == NI1000_STATUS_BAD_SHAPE) core->inputs = inputs; /* the old model stays */
-    return status ? status : ni1000_attach(core, image, words);
+    return status ? status : attach(core, image, words);
 }
 
 int ni1000_save(ni1000_core *core, uint32_t *image, size_t capacity, size_t *words) {
@@ -435,6 +447,9 @@ static int decode(const kind_layout *layout, uint32_t classes, uint32_t neighbou
         uint32_t which = pairs[2 * n];
         ni1000_neighbour *neighbour = &answer->neighbour[n];
         int exists = which != 0xFFFFFFFFu;
+        /* A caller looks the class up among its names. The other two are signed on the wire. */
+        if (exists && (GET(which, NEIGHBOUR_LABEL) >= classes || (which | pairs[2 * n + 1]) >> 31))
+            return NI1000_ERROR_DEVICE;
         neighbour->class_index = exists ? (int32_t)GET(which, NEIGHBOUR_LABEL) : -1;
         neighbour->prototype = exists ? (int32_t)GET(which, NEIGHBOUR_PROTOTYPE) : -1;
         neighbour->distance = exists ? (int32_t)pairs[2 * n + 1] : -1;
@@ -444,9 +459,10 @@ static int decode(const kind_layout *layout, uint32_t classes, uint32_t neighbou
 
 int ni1000_decode(const ni1000_model_data *model, const uint32_t *words, size_t count,
                   ni1000_answer *answer) {
-    uint32_t neighbours = GET(model->image[0], SHAPE_FIRST_NEIGHBOURS);
-    const kind_layout *layout = layout_of(kind_of(model->image));
+    const kind_layout *layout = model->image_words ? layout_of(kind_of(model->image)) : NULL;
+    uint32_t neighbours;
     if (!layout) return NI1000_ERROR_ARGUMENT;
+    neighbours = GET(model->image[0], SHAPE_FIRST_NEIGHBOURS);
     if (count < answer_words(layout, neighbours)) return NI1000_ERROR_SPACE;
     /* A model that learns may have gained classes. */
     return decode(layout, layout->learns ? NI1000_MAX_CLASSES : model->classes, neighbours, words,

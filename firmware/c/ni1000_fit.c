@@ -4,6 +4,7 @@
 #include "ni1000.h"
 
 #define GET(word, field) ((word) >> NI1000_##field##_SHIFT & NI1000_##field##_MASK)
+#define BITS_OF(field) (NI1000_##field##_MASK << NI1000_##field##_SHIFT)
 #define CELL NI1000_CELL
 #define SIZE(name) sizes[(NI1000_REGISTER_##name - NI1000_REGISTER_BITS) / 4]
 #define NEED(amount, name, limit) need(misfit, amount, SIZE(name), limit)
@@ -46,6 +47,12 @@ static uint32_t pools(uint32_t size, uint32_t kernel, uint32_t stride, uint32_t 
     return ((size - (same ? 1 : kernel)) / stride + 1) / pool;
 }
 
+/* No reserved bit is set, and only a mean has a shift. */
+static int are_legal(uint32_t options) {
+    const uint32_t shift = GET(options, LAYER_MEAN) ? BITS_OF(LAYER_MEAN_SHIFT) : 0;
+    return !(options & ~(BITS_OF(LAYER_SAME) | BITS_OF(LAYER_SIGMOID) | BITS_OF(LAYER_MEAN) | shift));
+}
+
 /* Check one layer, and change *values from its input to its output. That is empty if the layer is
  * impossible. */
 static void check_layer(const uint32_t *sizes, const uint32_t *cells, volume *values, usage *used,
@@ -61,7 +68,7 @@ static void check_layer(const uint32_t *sizes, const uint32_t *cells, volume *va
                            CELL(cells, POOL_HEIGHT), same);
     values->width = pools(input.width, patch.width, CELL(cells, STRIDE_WIDTH),
                           CELL(cells, POOL_WIDTH), same);
-    values->channels = input.channels ? neurons : 0;
+    values->channels = input.channels && are_legal(options) ? neurons : 0;
     if (!size_of(*values)) return;
     if (mean) values->height = values->width = 1;
     used->neurons += padded(neurons, SIZE(HIDDEN_PER_CYCLE));

@@ -116,6 +116,13 @@ def test_an_impossible_table(check, cell, value, layer):
     assert check(ROOMY, cells.view("<u4").tolist())[:2] == (ARGUMENT, layer)
 
 
+@pytest.mark.parametrize("options", [1 << 7, 1 << 15, 1 << 3], ids=["reserved", "top", "no mean"])
+def test_impossible_options(check, options):
+    cells = np.array(start_of(nets.net_shape(nets.MIXED)), "<u4").view("<u2")
+    cells[11] |= options
+    assert check(ROOMY, cells.view("<u4").tolist())[:2] == (ARGUMENT, 1)
+
+
 def test_huge_sizes_do_not_wrap_round(check):
     cells = np.array(start_of(nets.net_shape(nets.MIXED)), "<u4").view("<u2")
     cells[4:7] = 2**15, 2**15, 4
