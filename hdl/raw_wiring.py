@@ -56,9 +56,12 @@ def add_sensor(
     inlet, outlet = add_ports(m, config, path, enabled, model)
     dispatcher = add_dispatcher(m, config, path, outlet, model)
     pass_through(m, config, ports, inlet, outlet, dispatcher)
+    # A soft reset may cut off a load just as that removes the model. The raw path then needs one
+    # more cycle to drop its window, which must not get a turn.
+    was_resetting = register(m, packer.resetting, "was_resetting")
     m.d.comb += [
         decoder.hold.eq(dispatcher.claims),
-        dispatcher.is_taken.eq(decoder.busy | packer.resetting),
+        dispatcher.is_taken.eq(decoder.busy | packer.resetting | was_resetting),
         dispatcher.o.ready.eq(datapath.samples.ready),
         outlet.i.payload.eq(datapath.o.payload),
     ]

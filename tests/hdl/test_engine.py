@@ -1,17 +1,21 @@
 """The engine with no shell: packets on plain streams, and plain register accesses."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ni1000.firmware import codec
 from ni1000.golden import kinds
 from ni1000.hdl.engine import Engine
 from ni1000.hdl.protocol.registers import Registers
+from ni1000.spec import PRESETS
 from ni1000.spec.image import crc_of
 from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import Opcode
-from ni1000.spec.registers import IDENTITY, Feature, Register, State
+from ni1000.spec.registers import IDENTITY, Control, Feature, Register, State
+from ni1000.spec.shape import Shape
 from ni1000.spec.words import from_bytes, to_bytes
-from tests import models
+from tests import models, sensors
 from tests.hdl.cores import PAIRS, any_image, shape_for
 from tests.hdl.simulation import moves, offer, run
 
@@ -66,6 +70,44 @@ def test_it_loads_and_classifies_each_kind_and_its_registers_say_so(rng):
             assert await read(ctx, engine.access, Register.MODEL_CRC) == crc_of(image.encode())
 
     run(engine, bench)
+
+
+def test_a_soft_reset_as_a_load_removes_the_model_gives_no_turn_to_a_dropped_window(rng):
+    """That turn would never end, so no later request would be answered."""
+    config = replace(PRESETS["tiny"], lanes=4, inputs=4, coefficients=1, scratch=0, history=32)
+    image = models.random_image(rng, Shape(5, 1, 1, 2))
+    model = sensors.with_front_end(image, sensors.random_table(rng, 1, 0, 5))
+    load = codec.request(Opcode.LOAD, model.image_for(config).encode())
+    engine, kept = Engine(config, sensor=True), set()
+
+    async def bench(ctx):
+        ctx.set(engine.sample_last, 1)
+        ctx.set(engine.answer_ready, 1)
+        ctx.set(engine.access.write_address, Register.CONTROL)
+        ctx.set(engine.access.write_data, Control.SOFT_RESET)
+        for delay in range(8, 18):
+            codec.open_answer(await exchange(ctx, rng, engine, load), 0, 0)
+            ctx.set(engine.answers.ready, 1)
+            for n, word in enumerate(from_bytes(load)[:4].tolist()):
+                if n == 2:  # the request has begun, so this row's window must wait
+                    await ctx.tick().until(engine.sample_room)
+                    ctx.set(engine.sample_valid, 1)
+                    await ctx.tick()
+                    ctx.set(engine.sample_valid, 0)
+                    await ctx.tick().repeat(40)
+                offer(ctx, engine.requests, {"data": word, "last": 0})
+                await ctx.tick().until(engine.requests.ready)
+                offer(ctx, engine.requests, None)
+            await ctx.tick().repeat(delay)
+            ctx.set(engine.access.write, 1)
+            await ctx.tick()
+            ctx.set(engine.access.write, 0)
+            await ctx.tick().repeat(10)
+            kept.add(bool(await read(ctx, engine.access, Register.STATUS) & State.LOADED))
+        codec.open_answer(await exchange(ctx, rng, engine, load), 0, 0)
+
+    run(engine, bench)
+    assert kept == {False, True}  # the delays span the cycle in which the model goes
 
 
 def test_the_count_of_loads_wraps_at_16_bits():
