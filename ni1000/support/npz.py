@@ -18,7 +18,10 @@ MAX_BYTES = 2**30
 
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(f"its data are too large: the limit is {MAX_BYTES:,} bytes, unpacked")
+        raise InputError(
+            f"its data are too large, at {size:,} bytes or more: the limit is {MAX_BYTES:,} bytes, "
+            "unpacked"
+        )
 
 
 def read_npz(path: Path, only: Container[str] | None = None) -> dict[str, NDArray[Any]]:
@@ -58,7 +61,7 @@ def _explained(error: Exception, path: Path, kind: str) -> InputError:
             f"{path} holds Python objects, which are unsafe to load: "
             "save numbers, and text as array.astype(str)"
         )
-    return InputError(f"{path} is damaged or not an {kind} file ({error})")
+    return InputError(f"{path} is damaged or not an {kind} file ({error!s:.200})")
 
 
 def _checked(array: NDArray[Any]) -> NDArray[Any]:
