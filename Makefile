@@ -12,7 +12,7 @@ TORCH ?= torch==2.13.0
 unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
-.PHONY: help setup demo test accept formal long regress mutate area-model verilog cosim benchmark lint lock pictures clean
+.PHONY: help setup demo test accept formal long regress mutate fuzz area-model verilog cosim benchmark lint lock pictures clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{printf "  make %-10s %s\n", $$1, $$2}'
@@ -39,6 +39,9 @@ regress: $(READY) ## Run the long random regression, and report its coverage
 
 mutate: $(READY) ## Plant faults in the core, and count those that the regression catches
 	$(BIN)/python -m tests.mutation $(ARGS)
+
+fuzz: $(READY) ## Fuzz the layer list, model files, TOML files and the C driver, with a new seed
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 area-model: $(READY) ## Check the area model against synthesis; ARGS=--fit fits it again
 	$(BIN)/python -m tests.area $(ARGS)

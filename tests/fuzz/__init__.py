@@ -1,0 +1,1 @@
+"""Seeded fuzzers of what ni1000 parses. `make fuzz` runs them at length."""
