@@ -36,18 +36,16 @@ from ni1000.spec.formats import DENSITY
 from ni1000.spec.kinds import Kind
 from ni1000.spec.registers import WINDOW_WORDS
 from tests.bugs import Bug, Named, cleared_by, replaced_by, set_by, stuck, truncated
-from tests.formal.sby import BITS_ALONE, Proof
+from tests.formal import front_end, layers, streams
+from tests.formal.sby import ANY_CONTENTS_AND_PRODUCTS, BITS_ALONE, REGISTERED, Proof
 from tests.regression.runs import WHOLE
 
 TINY = PRESETS["tiny"]
 # Six columns, and up to four groups of two slots.
 SHARED = replace(TINY, bits=3, lanes=8, units=2, inputs=8, neurons=8, samples=6, relays=1)
-# No input reaches an output within a cycle. Then the datapath's outputs become free, so that the
-# proofs hold whatever it does, and for a core of any size.
-AT_THE_PORTS = """\
-design -push-copy; flatten; opt_clean; select -assert-none i:* %coe* o:* %i; design -pop
-cutpoint proved.engine.datapath"""
-ANY_CONTENTS_AND_PRODUCTS = "cutpoint t:$memrd* t:$mul"
+# The datapath's outputs become free, so that the proofs hold whatever it does, and for a core of
+# any size.
+AT_THE_PORTS = f"{REGISTERED}\ncutpoint proved.engine.datapath"
 
 
 class Flattened(wiring.Component):
@@ -193,3 +191,4 @@ def arithmetic(name, config):
 PROOFS = [*ports(), *wishbone(), *buffers(), *sharing()]
 PROOFS += [proof for name, config in PRESETS.items() for proof in arithmetic(name, config)]
 PROOFS += [next(arithmetic("one-distance", replace(TINY, samples=2)))]  # its lanes, at 5 bits
+PROOFS += [*layers.PROOFS, *front_end.PROOFS, *streams.PROOFS]

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from amaranth import Signal
+from amaranth.hdl import Fragment
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ni1000.cosim.cache import cached, content_key
@@ -26,6 +27,13 @@ VERDICT = r"DONE \((PASS|FAIL|UNKNOWN),"
 WITH_MEMORIES = "smtbmc --unroll z3"
 # Asked one question at a time about bit vectors alone, z3 is far quicker on wide arithmetic.
 BITS_ALONE = "smtbmc --nomem --unroll z3 -- --noincr --logic QF_BV"
+# No input reaches an output within a cycle.
+REGISTERED = (
+    "design -push-copy; flatten; opt_clean; select -assert-none i:* %coe* o:* %i; design -pop"
+)
+# Then Yosys drops all the logic that no property depends on.
+NO_OUTPUTS = f"delete -output {TOP}"
+ANY_CONTENTS_AND_PRODUCTS = "cutpoint t:$memrd* t:$mul"
 PROPERTIES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "properties"), undefined=StrictUndefined
 )
@@ -54,10 +62,16 @@ class Proof:
     skip: int = 0  # of those cycles, the first ones, in which neither can be
     engine: str = WITH_MEMORIES
     commands: str = ""  # for Yosys, while the blocks are still apart
+    all_names: bool = False  # its lemmas also name signals of inner blocks, or of helper methods
+
+
+def cut(*blocks, within=""):
+    """The commands that free these blocks' outputs, so that a proof holds whatever they do."""
+    return f"{NO_OUTPUTS}\ncutpoint " + " ".join(f"{TOP}.{within}{block}" for block in blocks)
 
 
 @contextmanager
-def _naming_signals():
+def _naming_signals(everywhere):
     """Amaranth finds no names for `a, b = Signal(), Signal()`. Give each its variable's.
 
     It also numbers a signal that has the name of a port. Call that one `inner_` and the name.
@@ -65,11 +79,16 @@ def _naming_signals():
     names = []
 
     def on_event(frame, event, _):
-        if event == "return" and frame.f_code.co_name == "elaborate":
+        if event != "return":
+            return
+        code = frame.f_code
+        if code.co_name == "elaborate" or (everywhere and code.co_varnames[:2] == ("self", "m")):
             for name, value in frame.f_locals.items():
                 if not isinstance(value, Signal):
                     continue
-                if value.name.startswith("$"):
+                if everywhere and name == "running":  # which the properties use too
+                    names.append((value, f"inner_{name}"))
+                elif value.name.startswith("$"):
                     names.append((value, name))
                 elif getattr(frame.f_locals.get("self"), value.name, value) is not value:
                     names.append((value, f"inner_{value.name}"))
@@ -86,13 +105,14 @@ def _naming_signals():
 def verilog(proof, lemmas):
     """Lemmas speak of a block's insides, and only help the induction to close."""
     block = proof.block()
-    with _naming_signals():
+    with _naming_signals(proof.all_names):
         m = block.elaborate(None)
+        m = Fragment.get(m, None) if proof.all_names else m
     block.elaborate = lambda platform: m
     text = convert(block, TOP)
     template = PROPERTIES.get_template(f"{proof.properties}.sv.jinja")
     properties = template.render(lemmas=lemmas, **proof.values)
-    for inner, line in re.findall(r"^// In (\w+): (.*)", properties, re.M):  # from `peek`
+    for inner, line in re.findall(r"^// In ([\w.]+): (.*)", properties, re.M):  # from `peek`
         text = _appended(text, f"\\{TOP}.{inner} ", line)
     return _appended(text, TOP, properties)
 

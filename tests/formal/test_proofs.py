@@ -6,7 +6,7 @@ from tests.formal.proofs import PROOFS
 from tests.formal.sby import run
 
 pytestmark = pytest.mark.formal
-SLOWEST = ("lanes-small", "lanes-deep", "lanes-full")
+SLOWEST = ("lanes-small", "lanes-deep", "lanes-full", "paired_sums")
 
 
 def each_proof(long=()):
