@@ -160,7 +160,7 @@ class Driver:
         model, sections = self._loaded(), shape.kind.answer.sections & wanted
         if is_raw := as_flag("raw", raw) and self._takes_raw:  # cut recordings only once
             samples = model.front_end.samples_of(samples, model.columns)
-        x = model.encode(samples)  # which also checks them, and warns
+        x = model._vectors(samples)  # which also checks them, and warns
         with self._same_model():
             if is_raw:
                 stages = requests.classify_raw(

@@ -9,6 +9,7 @@ import numpy as np
 from ni1000.firmware import codec
 from ni1000.firmware.link import Link
 from ni1000.golden.front_end.encoding import RawRuns
+from ni1000.golden.lazy import Lazy, Rows
 from ni1000.golden.stages import Stages, concatenate
 from ni1000.spec import packets
 from ni1000.spec.errors import InputError
@@ -25,12 +26,13 @@ def load(link: Link, encoded: bytes) -> None:
         _exchange(link, request, vectors=0, length=0)
 
 
-def classify(link: Link, shape: Shape, x: Integers, sections: Section) -> Stages:
+def classify(link: Link, shape: Shape, x: Rows, sections: Section) -> Stages:
     """What a core that holds a model of this shape reports for these vectors."""
-    shape.check_inputs(x)
+    if not isinstance(x, Lazy):  # only a model's own front end makes those
+        shape.check_inputs(x)
     words_each, blocks = shape.kind.answer.length(shape, sections), []
     for batch in _batches(link, len(x), words_for(shape.width), words_each):
-        request, vectors = codec.classify_request(x[batch], sections), len(x[batch])
+        request, vectors = codec.classify_request(np.asarray(x[batch]), sections), len(x[batch])
         words = _exchange(link, request, vectors, vectors * words_each)
         blocks.append(codec.decode_stages(words, shape, sections))
     return concatenate(blocks)

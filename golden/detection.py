@@ -11,6 +11,7 @@ from ni1000.golden.defaults import NORMAL_CLASS
 from ni1000.golden.kinds import answer_stages, head_inputs, is_detector, prototypes_of
 from ni1000.golden.labels import class_indices, index_labels
 from ni1000.golden.layers.distance import nearest_distance
+from ni1000.golden.lazy import Rows
 from ni1000.golden.model import Model, Samples
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
@@ -34,7 +35,7 @@ def detect(
 
     It also returns the labels, with the model's own name for any normal one that it lacks.
     """
-    x = model.encode(samples)
+    x = model._vectors(samples)
     names, places = index_labels(labels, len(x))
     which = class_indices(np.array(names, object), len(names), normal, "none")
     is_normal, own = (which != NONE)[places], _normal_classes(model, normal)
@@ -72,9 +73,7 @@ def _normal_classes(model: Model, normal: Sequence[str]) -> Integers:
     return np.unique(found[found != NONE])
 
 
-def _strangeness(
-    model: Model, x: Integers, answers: dict[str, Integers], own: Integers
-) -> Integers:
+def _strangeness(model: Model, x: Rows, answers: dict[str, Integers], own: Integers) -> Integers:
     """How far the nearest normal prototype is, or how far an MLP puts another class ahead."""
     if "sums" in answers:
         sums, mine = answers["sums"], np.isin(np.arange(len(model.class_names)), own)

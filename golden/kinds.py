@@ -3,7 +3,10 @@
 from importlib import import_module
 from types import ModuleType
 
+import numpy as np
+
 from ni1000.golden.layers import stack
+from ni1000.golden.lazy import Rows
 from ni1000.golden.stages import COLUMNS, Stages, concatenate
 from ni1000.spec.arguments import refusal
 from ni1000.spec.errors import InputError
@@ -62,14 +65,17 @@ def stages(image: Image, x: Integers) -> Stages:
     return found | head.stages(image, head.take(hidden, image.bits))
 
 
-def head_inputs(image: Image, x: Integers) -> Integers:
+def head_inputs(image: Image, x: Rows) -> Integers:
     """What the head takes for each row of ``x``."""
-    return head_of(image).take(stack.activations(image, x), image.bits) if image.layers else x
+    if not image.layers:
+        return np.asarray(x)
+    return head_of(image).take(stack.activations(image, x), image.bits)
 
 
-def answer_stages(image: Image, x: Integers) -> Stages:
+def answer_stages(image: Image, x: Rows) -> Stages:
     """Like ``stages``, without those that have a value for each neuron, to save memory."""
-    step = max(1, BLOCK_ACTIVATIONS // max(image.shape.neurons, 1))
+    shape = image.shape
+    step = max(1, BLOCK_ACTIVATIONS // max(shape.neurons, shape.inputs, shape.classes))
     blocks = []
     for start in range(0, max(len(x), 1), step):
         found = head_of(image).stages(image, head_inputs(image, x[start : start + step]))

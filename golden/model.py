@@ -18,6 +18,7 @@ from ni1000.golden.front_end.windows import Windows
 from ni1000.golden.heads import learning
 from ni1000.golden.kinds import answer_stages, is_detector, kind_named, mlp_of, prototypes_of
 from ni1000.golden.labels import class_indices, extend_classes
+from ni1000.golden.lazy import Rows
 from ni1000.golden.stages import Stages
 from ni1000.spec.arguments import as_flag, as_integer, refusal
 from ni1000.spec.config import Config
@@ -178,6 +179,11 @@ class Model:
         samples = self.front_end.samples_of(samples, self.columns)
         return self.front_end.encode(samples, self.bits, self.columns.names)
 
+    def _vectors(self, samples: Samples) -> Rows:
+        """The same, for a caller that takes a few rows at a time."""
+        samples = self.front_end.samples_of(samples, self.columns)
+        return self.front_end.vectors(samples, self.bits, self.columns.names)
+
     def _raw_runs(self, samples: Samples) -> RawRuns:
         """The samples as a core's front end takes them."""
         return self.front_end.raw_runs(self.front_end.samples_of(samples, self.columns))
@@ -189,7 +195,7 @@ class Model:
 
     def classify(self, samples: Samples) -> Answers:
         """Classify with the integer model, exactly as the core does."""
-        return to_answers(self.class_names, answer_stages(self.image, self.encode(samples)))
+        return to_answers(self.class_names, answer_stages(self.image, self._vectors(samples)))
 
     def learn(
         self, samples: Samples, labels: ArrayLike | None, *, capacity: int = MAX_NEURONS

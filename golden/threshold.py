@@ -53,9 +53,9 @@ def choose_threshold(
             raise InputError(
                 f"the radius is set by normal samples, but the labels are {some(names)}"
             )
-        distances = answer_stages(model.image, model.encode(samples))["distances"][:, 0]
+        distances = answer_stages(model.image, model._vectors(samples))["distances"][:, 0]
         return min(alarm_radius(distances, share), model.image.shape.radius_limit)
-    answers = answer_stages(mlp_of(model.image), model.encode(samples))
+    answers = answer_stages(mlp_of(model.image), model._vectors(samples))
     if share is not None:
         return rejecting_threshold(answers["margin"], share)
     assert labels is not None

@@ -23,6 +23,7 @@ from ni1000.golden.front_end.samples import (
 from ni1000.golden.front_end.scaling import Scaling, signed_log, to_inputs, to_raw
 from ni1000.golden.front_end.strangeness import Strangeness
 from ni1000.golden.front_end.tables import columns_of, has_text
+from ni1000.golden.lazy import Rows
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats, Integers, largest_value
 
@@ -125,17 +126,24 @@ class FrontEnd:
 
         It warns of what it fills in and of strange samples, with a table's column ``names``.
         """
-        vectors: list[Integers] = [np.zeros((0, self.inputs), np.int8)]
+        blocks = [
+            self.quantise(block, bits) if self.scaling else self._round(scaled, bits)
+            for block, scaled in self._judged(samples, bits, names)
+        ]
+        return np.concatenate([np.zeros((0, self.inputs), np.int8), *blocks])
+
+    def vectors(self, samples: Any, bits: int, names: Sequence[str] = ()) -> Rows:
+        """The same, for a caller that takes a few rows at a time."""
+        return self.encode(samples, bits, names)
+
+    def _judged(self, samples: Any, bits: int, names: Sequence[str]) -> Iterator[tuple[Any, Any]]:
+        """Blocks of features, each as it is and scaled. The warnings follow the last."""
         strangeness = Strangeness(largest_value(bits), self.used, self.origin, self.least_size)
         for block in self.feature_blocks(samples, names):
-            scaled = self.scaled(block)
-            strangeness.add(scaled)
-            vectors.append(
-                self.quantise(block, bits) if self.scaling else self._round(scaled, bits)
-            )
+            strangeness.add(scaled := self.scaled(block))
+            yield block, scaled
         has_titles = self.is_table and len(self.used) == self.scaled_width
         strangeness.note(self.titles(names) if has_titles else [])
-        return np.concatenate(vectors)
 
     def raw_runs(self, samples: Any) -> RawRuns:
         """For a model with a ``scaling``. A table is one run, with a reading for each row."""

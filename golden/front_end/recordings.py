@@ -1,5 +1,6 @@
 """A user's recordings and their labels, in whichever shape they were given."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
 
 MAX_CHANNELS = 16
+BLOCK_READINGS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,11 @@ def check_recording(one: NDArray[Any], channels: int, which: str, for_model: boo
         limit = f"the most is {MAX_CHANNELS}" if found == channels else f"{other} {channels}"
         advice = ": time must come before the channels" * (readings <= MAX_CHANNELS < found)
         raise InputError(f"{which} has {found:,} channel{'s' * (found > 1)}, but {limit}{advice}")
+
+
+def in_blocks(readings: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """Views of a recording that are short enough to work on in floating point."""
+    return (readings[at : at + BLOCK_READINGS] for at in range(0, len(readings), BLOCK_READINGS))
 
 
 def per_recording(labels: Any, count: int) -> list[Any]:
@@ -130,11 +137,13 @@ def _runs(labels: Any, length: int) -> Runs:
             "label, or one for each reading"
         )
     array = array.ravel()
+    places = array
     if array.dtype == object:
         _, places = factorise(None if is_no_label(each) else each for each in array)
-    else:
-        _, places = np.unique(array, return_inverse=True)
-    begins = np.append(0, np.flatnonzero(np.diff(places)) + 1)
+    changes = places[1:] != places[:-1]
+    if places.dtype.kind == "f":
+        changes &= ~(np.isnan(places[1:]) & np.isnan(places[:-1]))
+    begins = np.append(0, np.flatnonzero(changes) + 1)
     found = [None if is_no_label(each) else each for each in array[begins].tolist()]
     return Runs(np.append(begins, length), found)
 

@@ -36,17 +36,24 @@ def as_samples(samples: ArrayLike, missing: bool = False) -> NDArray[Any]:
     if array.ndim < 2 or 0 in array.shape[1:]:
         raise InputError(f"the samples have shape {array.shape}, but must be samples x values")
     if array.dtype.kind == "f":
-        size, limit = np.abs(array), np.float64(LARGEST_SAMPLE_VALUE)
-        usable = ~(size > limit) if missing else size <= limit
-        if not usable.all():
-            where = [int(index) for index in np.unravel_index(usable.argmin(), array.shape)]
-            raise InputError(
-                f"the value at index {where} of the samples is {array[tuple(where)]}, "
-                f"but must be a number within +-{LARGEST_SAMPLE_VALUE:g}"
-            )
+        _check_sizes(array, missing)
     if array.ndim == 4 and len(squeezed(array.shape[1:])) == 2:
         return array.reshape(len(array), *squeezed(array.shape[1:]))
     return array
+
+
+def _check_sizes(array: Floats, missing: bool) -> None:
+    """Sound samples are never copied, as they may fill much of the memory."""
+    ends = (np.fmin, np.fmax) if missing else (np.minimum, np.maximum)
+    limit = np.float64(LARGEST_SAMPLE_VALUE)
+    if all(abs(end.reduce(array, axis=None, initial=0)) <= limit for end in ends):
+        return
+    usable = ~(np.abs(array) > limit) if missing else np.abs(array) <= limit
+    where = [int(index) for index in np.unravel_index(usable.argmin(), array.shape)]
+    raise InputError(
+        f"the value at index {where} of the samples is {array[tuple(where)]}, "
+        f"but must be a number within +-{LARGEST_SAMPLE_VALUE:g}"
+    )
 
 
 def is_row(sample_shape: tuple[int, ...]) -> bool:

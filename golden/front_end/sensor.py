@@ -11,17 +11,19 @@ from numpy.typing import NDArray
 
 from ni1000.golden.front_end.coding import note_missing
 from ni1000.golden.front_end.columns import Columns, column_titles
-from ni1000.golden.front_end.encoding import BLOCK_VALUES, FrontEnd, RawRuns
-from ni1000.golden.front_end.recordings import MAX_CHANNELS, Recordings, as_recordings
+from ni1000.golden.front_end.encoding import FrontEnd, RawRuns
+from ni1000.golden.front_end.recordings import MAX_CHANNELS, Recordings, as_recordings, in_blocks
 from ni1000.golden.front_end.scaling import LINEAR, RAW_MAX, to_inputs, to_raw
 from ni1000.golden.front_end.strangeness import UNITS
 from ni1000.golden.front_end.windows import Labelled, Windowing, Windows
+from ni1000.golden.lazy import Lazy
 from ni1000.golden.notes import note
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.words import check_range
 
 MOST_CLIPPED = 0.01  # of the readings, before a warning
+MAX_ENCODED = 1 << 30  # values, of windows that are all held at once
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,16 +74,35 @@ class Sensor(FrontEnd):
         recordings = as_recordings(samples, self.width, columns)
         check_rate(recordings.sample_rate, self.sample_rate, "the model's")
         titles = column_titles(columns.names, self.width, "channel")
-        raw = raw_readings(self, recordings, titles)
-        padded = tuple(self.windowing.padded(raw))
-        return replace(self.windowing.cut(raw), raw=padded, cut_by=self._cut)
+        self.windowing.counts(recordings.each)
+        return replace(self.windowing.cut(raw_readings(self, recordings, titles)), cut_by=self._cut)
+
+    def encode(self, samples: Any, bits: int, names: Sequence[str] = ()) -> Integers:
+        windows = self.samples_of(samples, Columns())
+        if (values := len(windows) * self.inputs) > MAX_ENCODED:
+            raise InputError(
+                f"the {len(windows):,} windows have {values:,} values, and the limit is "
+                f"{MAX_ENCODED:,} to encode, learn or co-simulate: take fewer, as with --limit"
+            )
+        return np.asarray(self.vectors(windows, bits, names))
+
+    def vectors(self, samples: Any, bits: int, names: Sequence[str] = ()) -> Lazy:
+        windows = self.samples_of(samples, Columns())
+        for _ in self._judged(windows, bits, names):
+            pass
+        return self.quantised(windows.values(), bits)
+
+    def quantised(self, values: Any, bits: int) -> Any:
+        """Vectors, from windows x steps x features. They are ``Lazy`` if those are."""
+        if isinstance(values, Lazy):
+            return values.flat(lambda block: self.quantise(block, bits))
+        return self.quantise(values, bits).reshape(-1, self.inputs)
 
     def raw_runs(self, samples: Any) -> RawRuns:
-        windows, cut = self.samples_of(samples, Columns()), self.windowing
+        windows, cut = self.samples_of(samples, Columns()).trimmed(), self.windowing
         used, run = np.unique(windows.recording, return_inverse=True)
-        ends = np.zeros(len(used), np.int64)
-        np.maximum.at(ends, run, windows.start + cut.size)
-        runs = [windows.raw[n][:end] for n, end in zip(used, ends, strict=True)]
+        runs = [windows.source.raw[n] for n in used]
+        ends = np.array([*map(len, runs)], np.int64)
         counts = (ends - cut.size) // cut.hop + 1
         return RawRuns(runs, (np.cumsum(counts) - counts)[run] + windows.start // cut.hop)
 
@@ -93,10 +114,7 @@ class Sensor(FrontEnd):
         return found.windows, found.labels
 
     def feature_blocks(self, samples: Any, names: Sequence[str] | None = None) -> Iterator[Any]:
-        windows = self.samples_of(samples, Columns())
-        step = max(1, BLOCK_VALUES // (self.windowing.span * self.scaled_width))
-        for start in range(0, len(windows), step):
-            yield (block := windows[start : start + step].values()).reshape(len(block), -1)
+        return self.samples_of(samples, Columns()).values().flat().blocks()
 
     def scaled(self, values: NDArray[Any]) -> Floats:
         assert self.scaling is not None
@@ -108,7 +126,7 @@ class Sensor(FrontEnd):
         return to_inputs(fine, bits).reshape(values.shape)
 
     def encode_raw(self, raw: Integers, bits: int) -> Integers:
-        return self.quantise(self.windowing.cut([raw]).values(), bits).reshape(-1, self.inputs)
+        return np.asarray(self.quantised(self.windowing.cut([raw]).values(), bits))
 
     @cached_property
     def _cut(self) -> tuple[float, ...]:
@@ -137,13 +155,18 @@ def check_rate(found: int, wanted: int, whose: str) -> None:
 
 def raw_readings(host: FrontEnd, recordings: Recordings, titles: Sequence[str]) -> list[Integers]:
     """Fill the gaps, and round to 16 bits. It warns of both, where much is lost."""
-    raw, gaps, clipped, flat = [], [], 0, 0
+    raw, gaps, clipped, flat = list[Integers](), [], 0, 0
     for readings in recordings.each:
-        gaps.append(readings[np.isnan(readings).any(axis=1)])
-        real = host.mapped(host.coding.apply(readings))
-        raw.append(to_raw(real))
-        clipped += int((np.abs(real) > RAW_MAX + 1.5).any(axis=1).sum())
-        flat += bool(0 < np.ptp(real, axis=0).max() <= 2 and np.any(real != raw[-1]))
+        raw.append(own := np.empty(readings.shape, np.int16))
+        ends, is_rounded = [], False
+        for block, rounded in zip(in_blocks(readings), in_blocks(own), strict=True):
+            gaps.append(block[np.isnan(block).any(axis=1)])
+            real = host.mapped(host.coding.apply(block))
+            rounded[:] = to_raw(real)
+            clipped += int((np.abs(real) > RAW_MAX + 1.5).any(axis=1).sum())
+            ends += [real.min(axis=0), real.max(axis=0)]
+            is_rounded |= bool(np.any(real != rounded))
+        flat += bool(is_rounded and 0 < np.ptp(ends, axis=0).max() <= 2)
     note_missing(np.concatenate(gaps), titles)
     if clipped > MOST_CLIPPED * (total := sum(map(len, raw))):
         note(f"{clipped:,} of {total:,} readings are clipped to the model's 16 bits: {UNITS}")

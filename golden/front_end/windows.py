@@ -5,6 +5,7 @@ These are part of the model file's format: a change here needs a new format vers
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from ni1000.golden.front_end.bands import MAX_FRAME, Bands, mean_of
 from ni1000.golden.front_end.recordings import label_runs
+from ni1000.golden.lazy import Lazy
 from ni1000.golden.notes import note
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
@@ -19,7 +21,11 @@ from ni1000.spec.words import check_range
 
 MAX_WINDOW = 1 << 20
 MAX_AVERAGED = 64  # frames
-MAX_VALUES = 1 << 30  # of all the windows that are cut at once
+# Of all the recordings that are cut at once. The first two are 1 GiB each.
+MAX_READINGS = 1 << 29  # times the channels
+MAX_LEVELS = 1 << 28
+MAX_WINDOWS = 10_000_000
+BLOCK_VALUES = 1 << 16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,28 +63,59 @@ class Windowing:
         """A window's steps, and the features of each."""
         return 1 if self.averaged else self.span, channels * max(len(self.bands), 1)
 
-    def padded(self, raw: Sequence[Integers]) -> list[Integers]:
-        return [np.pad(each, ((0, max(self.size - len(each), 0)), (0, 0)), "edge") for each in raw]
+    def counts(self, recordings: Sequence[NDArray[Any]]) -> Integers:
+        """Each one's windows. Only their shapes are read, so too much is refused at once."""
+        lengths = np.maximum([len(each) for each in recordings], self.size)
+        counts, channels = (lengths - self.size) // self.hop + 1, recordings[0].shape[1]
+        levels = (lengths // self.frame).sum() * channels * len(self.bands)
+        for count, limit, what, advice in (
+            (lengths.sum() * channels, MAX_READINGS, "values, with any padding", ""),
+            (levels, MAX_LEVELS, "levels of bands", ", or train with fewer bands or longer frames"),
+            (counts.sum(), MAX_WINDOWS, "windows", ", or train with a longer hop"),
+        ):
+            if count > limit:
+                raise InputError(
+                    f"the recordings have {count:,} {what}, and the limit is {limit:,}: "
+                    f"give less at a time{advice}"
+                )
+        return counts
 
     def cut(self, raw: Sequence[Integers]) -> "Windows":
         """Every whole window. A recording shorter than one is padded with its last reading."""
-        lengths = np.array([len(each) for each in raw])
-        counts = np.maximum(lengths - self.size, 0) // self.hop + 1
-        if (values := int(counts.sum()) * int(np.prod(self.shape(raw[0].shape[1])))) > MAX_VALUES:
-            raise InputError(
-                f"the {counts.sum():,} windows would hold {values:,} values, but the most is "
-                f"{MAX_VALUES:,}: give fewer recordings at a time, or train with a longer hop"
-            )
-        padded = self.padded(raw)
-        frames = self.bands.levels(padded, self.frame) if self.bands else padded
+        counts = self.counts(raw)
+        padded = (
+            np.pad(each, ((0, self.size - len(each)), (0, 0)), "edge")
+            if len(each) < self.size
+            else each
+            for each in raw
+        )
         return Windows(
             windowing=self,
-            frames=np.concatenate(frames),
-            begins=np.cumsum([0, *map(len, frames[:-1])]),
-            lengths=lengths,
+            source=Source(self, tuple(padded)),
+            lengths=np.array([len(each) for each in raw]),
             recording=np.repeat(np.arange(len(raw)), counts),
             start=np.concatenate([np.arange(count) * self.hop for count in counts]),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The recordings that windows share. Filtering is slow, so it waits for the first use."""
+
+    windowing: Windowing
+    raw: tuple[Integers, ...]  # with any padding
+
+    @cached_property
+    def frames(self) -> Integers:
+        """Of all the recordings, end to end."""
+        if self.windowing.bands:
+            return self.windowing.bands.levels(self.raw, self.windowing.frame)
+        return np.concatenate(self.raw) if len(self.raw) > 1 else self.raw[0]
+
+    @cached_property
+    def edges(self) -> Integers:
+        """Each recording's first frame, and then the number of frames."""
+        return np.cumsum([0, *(len(each) // self.windowing.frame for each in self.raw)])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -92,10 +129,8 @@ class Windows:
     recording: Integers
     start: Integers
     windowing: Windowing
-    frames: Integers  # of all the recordings, end to end
-    begins: Integers  # each recording's first frame among those
+    source: Source
     lengths: Integers  # each recording's readings, before any padding
-    raw: tuple[Integers, ...] = ()  # those readings with their padding, if a model cut them
     cut_by: tuple[float, ...] = ()  # tells one model's windows from another's
 
     def __len__(self) -> int:
@@ -110,12 +145,24 @@ class Windows:
     @property
     def first(self) -> Integers:
         """Each window's first frame."""
-        return self.begins[self.recording] + self.start // self.windowing.frame
+        return self.source.edges[self.recording] + self.start // self.windowing.frame
 
-    def values(self) -> Integers:
+    def trimmed(self) -> "Windows":
+        """The same windows, without the readings that come after a recording's last one."""
+        ends = np.zeros(len(self.lengths), np.int64)
+        np.maximum.at(ends, self.recording, self.start + self.windowing.size)
+        raw = (each[:end] for each, end in zip(self.source.raw, ends, strict=True))
+        return replace(self, source=replace(self.source, raw=tuple(raw)))
+
+    def values(self) -> Lazy:
         """Windows x steps x features, before they are scaled."""
+        shape = self.windowing.shape(self.source.raw[0].shape[1])
+        step = max(1, BLOCK_VALUES // (self.windowing.span * shape[1]))
+        return Lazy(self._values_from, self.first, shape, step)
+
+    def _values_from(self, first: Integers) -> Integers:
         span = self.windowing.span
-        found = self.frames[self.first[:, None] + np.arange(span)]
+        found = self.source.frames.take(first[:, None] + np.arange(span), axis=0)
         return mean_of(found.sum(axis=1, keepdims=True), span) if self.windowing.averaged else found
 
 

@@ -6,6 +6,7 @@ from ni1000.golden.layers.convolution import patch_distances
 from ni1000.golden.layers.dense import apply_gain, product, rectifier, sigmoid, to_lanes
 from ni1000.golden.layers.distance import norms
 from ni1000.golden.layers.pooling import global_mean, max_pool
+from ni1000.golden.lazy import Rows
 from ni1000.golden.stages import Stages
 from ni1000.spec.answer_layout import layer_stage
 from ni1000.spec.formats import Integers
@@ -50,8 +51,8 @@ def stages(image: Image, x: Integers) -> tuple[Stages, Integers]:
     return found, output
 
 
-def activations(image: Image, x: Integers) -> Integers:
+def activations(image: Image, x: Rows) -> Integers:
     """The output of the last layer alone, which takes little memory for any number of samples."""
     step = max(1, BLOCK_ACTIVATIONS // max(layer.grid.size for layer in image.shape.layers))
-    starts = range(0, max(len(x), 1), step)
-    return np.concatenate([stages(image, x[at : at + step])[1].astype(np.uint8) for at in starts])
+    blocks = (np.asarray(x[at : at + step]) for at in range(0, max(len(x), 1), step))
+    return np.concatenate([stages(image, block)[1].astype(np.uint8) for block in blocks])

@@ -83,11 +83,14 @@ def fit(examples: Examples, shape: Shape, options: Options, step: Progress) -> F
     """Set the radius by samples that a model like the final one has never seen."""
     rng = np.random.default_rng(options.seed)
     given = np.arange(len(examples.truth)) < examples.given
+    front_end: FrontEnd
     if examples.timeline:
-        front_end: FrontEnd = fit_frames(examples, given, shape.bits)
+        front_end = fit_frames(examples, given, shape.bits)
+        x = np.asarray(front_end.quantised(examples.samples, shape.bits))  # a byte for each band
     else:
         (front_end,) = fit_front_ends(examples, ~given, shape, rng, learns=True, zoom=ZOOM)
-    vectors = Vectors(front_end.quantise(examples.values, shape.bits), examples.truth)
+        x = front_end.quantise(examples.values, shape.bits)
+    vectors = Vectors(x, examples.truth)
 
     def prototypes(rows: Mask) -> Integers:
         chosen = np.sort(rng.permutation(np.flatnonzero(rows))[:MOST_CLUSTERED])

@@ -29,7 +29,7 @@ Wanted = Integers | Floats  # each sample's class, or else samples x classes of 
 class Examples:
     """Samples as the user gave them, except that a table's have been through its ``coding``."""
 
-    samples: NDArray[Any]
+    samples: Any  # an array, or for windows a Lazy
     truth: Integers  # each sample's index in class_names
     class_names: tuple[str, ...]
     features: str
@@ -76,12 +76,14 @@ class Examples:
 class Vectors:
     """Samples after the front end, with their classes."""
 
-    x: NDArray[Any]  # integers, unless a study leaves them unrounded
+    x: Any  # integers, unless a study leaves them unrounded. Those of windows are Lazy
     truth: Integers
     advice: Advice | None = None
 
     @classmethod
     def joined(cls, parts: Sequence["Vectors"]) -> "Vectors":
+        if len(parts) == 1:
+            return parts[0]
         x, truth = (np.concatenate([getattr(v, name) for v in parts]) for name in ("x", "truth"))
         advice = [each.advice for each in parts if each.advice]
         return cls(x, truth, Advice.joined(advice) if advice else None)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.golden.front_end.encoding import FrontEnd
-from ni1000.golden.front_end.windows import Labelled, Windowing
+from ni1000.golden.front_end.windows import BLOCK_VALUES, Labelled, Windowing
+from ni1000.golden.lazy import Lazy
 from ni1000.spec.formats import Floats, Integers
 
 ENOUGH_RECORDINGS = 5  # a class that is in fewer is held out by stretches of time
@@ -84,27 +85,32 @@ class Timeline:
     def words(self) -> Integers:
         """For each window: the frame of its clip where the word begins, and where it has ended."""
         windows, found = self.labelled.windows, []
-        for levels in np.split(windows.frames, windows.begins[1:]):
+        for levels in np.split(windows.source.frames, windows.source.edges[1:-1]):
             loudness = np.linalg.norm(levels, axis=1)
             loud = np.flatnonzero(loudness * WORD_RANGE >= loudness.max())
             found.append((loud[0], loud[-1] + 1))
         return np.array(found)[windows.recording]
 
-    def readings(self) -> Floats:
+    def readings(self) -> Lazy:
         """Windows x readings x channels, in the user's units and before any bands."""
         windows, size = self.labelled.windows, self.windowing.size
-        places = zip(windows.recording, windows.start, strict=True)
-        raw = np.stack([windows.raw[number][start : start + size] for number, start in places])
-        return raw / self.host.scale + self.host.offset
+
+        def make(rows: Integers) -> Floats:
+            places = zip(windows.recording[rows], windows.start[rows], strict=True)
+            raw = np.stack([windows.source.raw[n][start : start + size] for n, start in places])
+            return raw / self.host.scale + self.host.offset
+
+        step = max(1, BLOCK_VALUES // (size * self.host.width))
+        return Lazy(make, np.arange(len(windows)), (size, self.host.width), step)
 
     def shifted(self, rows: Integers, shifts: Integers) -> Integers:
         """These windows, each cut some frames later: windows x frames x features."""
         windows = self.labelled.windows[rows]
         places = (windows.first + shifts)[:, None] + np.arange(self.windowing.span)
-        edges = np.append(windows.begins, len(windows.frames))[:, None]
+        edges = windows.source.edges[:, None]
         inside = places.clip(edges[windows.recording], edges[windows.recording + 1] - 1)
         # Outside a recording, its nearest reading is held, which gives the bands nothing.
-        x = windows.frames[inside]
+        x = windows.source.frames[inside]
         if self.windowing.bands:
             x[places != inside] = 0
         return x

@@ -28,7 +28,9 @@ BANKS = {
 
 
 def outputs(bank, x):
-    return np.concatenate([block for _, block in bank.outputs(x)]) / 2**bands.STATE_FRACTION
+    changes = x.astype(np.int64) - x[np.maximum(np.arange(len(x)) - 2, 0)]
+    blocks = bank.outputs(changes, np.zeros((2, *x.shape[1:], len(bank)), np.int64))
+    return np.concatenate([block for _, block in blocks]) / 2**bands.STATE_FRACTION
 
 
 @pytest.mark.parametrize("bits", [3, 5, 8])

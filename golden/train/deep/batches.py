@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ni1000.golden.front_end.encoding import FrontEnd, feature_blocks
 from ni1000.golden.front_end.features import extract, resized_shape
+from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.augment import Augmentation, filtered
 from ni1000.golden.train.front_end.recordings import live_windows
@@ -41,6 +42,9 @@ class Batches:
         x = np.concatenate([front_end.quantise(block, bits) for block in blocks])
         return cls(front_end, bits, examples.vectors(x), images, features)
 
+    def inputs(self, rows: Integers) -> Integers:
+        return np.asarray(self.plain.x[rows])
+
     def take(self, rows: Integers, augmentation: Augmentation, rng: np.random.Generator) -> Vectors:
         if augmentation == Augmentation():
             return self.plain[rows]
@@ -69,13 +73,13 @@ class WindowBatches(Batches):
     @classmethod
     def of(cls, examples: Examples, front_end: FrontEnd, bits: int) -> "WindowBatches":
         timeline = examples.timeline
-        assert timeline is not None
-        plain = Batches.of(examples, front_end, bits).plain
+        assert timeline is not None and isinstance(front_end, Sensor)
+        plain = examples.vectors(front_end.quantised(examples.samples, bits))
         return cls(front_end, bits, plain, examples.samples, examples.features, timeline)
 
     def take(self, rows: Integers, augmentation: Augmentation, rng: np.random.Generator) -> Vectors:
         if not augmentation.shifts:
-            return self.plain[rows]
+            return replace(self.plain[rows], x=self.inputs(rows))
         if augmentation.noise:
             x = live_windows(self.timeline, rows, rng.permutation(rows), rng)
         else:

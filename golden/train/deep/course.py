@@ -159,7 +159,7 @@ class Course:
         parameters = stack.initialise(rng)
         rates = {name: RATES[name.split()[0]] for name in parameters}
         if start := self._start:
-            parameters = started(stack, parameters, start, self.batches.plain.x[start.rows])
+            parameters = started(stack, parameters, start, self.batches.inputs(start.rows))
             rates = {name: (self.pace or STARTED_PACE) * rate for name, rate in rates.items()}
         # Both of these draw each class to a point, and lose the detail that new classes need.
         # A teacher's probabilities do their work.
@@ -184,9 +184,9 @@ class Course:
                 self.step(f"{task}, {done:.0%}, training accuracy {np.mean(right):.2%}")
                 right.clear()
         count = min(MOMENT_BATCHES, math.ceil(len(rows) / self.batch))
-        typical = (self.batches.plain.x[chosen] for chosen in islice(order, count))
+        typical = map(self.batches.inputs, islice(order, count))
         layers, head = stack.realise(parameters, typical)
-        sums = stack.forward(parameters, self.batches.plain.x[next(order)])[0]
+        sums = stack.forward(parameters, self.batches.inputs(next(order)))[0]
         return quantise(levelled(head, sums), self.shape.bits, layers)
 
     def choose_augmentation(self, held: Mask) -> Augmentation:

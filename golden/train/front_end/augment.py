@@ -101,7 +101,7 @@ def noise_levels(windowing: Windowing, count: int, rng: np.random.Generator) -> 
 def _white_noise(windowing: Windowing) -> Floats:
     """Frames x bands. It goes through the model's own filters, so that it flickers as it will."""
     readings = np.random.default_rng(0).normal(0, NOISE_SIZE, (NOISE_WINDOWS * windowing.size, 1))
-    return windowing.bands.levels([readings.astype(np.int16)], windowing.frame)[0].astype(float)
+    return windowing.bands.levels([readings.astype(np.int16)], windowing.frame).astype(float)
 
 
 @compiled

@@ -26,7 +26,8 @@ NORMAL_SIGMAS = 3
 def fit_frames(examples: Examples, learned: Mask, bits: int) -> Sensor:
     timeline, rows = examples.timeline, np.flatnonzero(learned)
     assert timeline is not None
-    windows = examples.samples[rows[:: 1 + len(rows) * examples.width // CHANNEL_VALUES]]
+    some = rows[:: 1 + len(rows) * examples.width // CHANNEL_VALUES]
+    windows = np.asarray(examples.samples[some])
     frames = windows.reshape(-1, windows.shape[2]).astype(np.float64)
     if not np.ptp(frames, axis=0).any():
         raise InputError("the readings are all the same, so there is nothing to learn from")

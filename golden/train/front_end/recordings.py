@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from ni1000.golden.front_end import bands as filters
 from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.columns import Columns, column_titles
 from ni1000.golden.front_end.encoding import FrontEnd
-from ni1000.golden.front_end.recordings import Recordings
+from ni1000.golden.front_end.recordings import Recordings, in_blocks
 from ni1000.golden.front_end.sensor import raw_readings
 from ni1000.golden.front_end.windows import MAX_AVERAGED, MAX_WINDOW, Labelled, Windowing
 from ni1000.golden.train.front_end.augment import FILTER_OCTAVES, noise_levels, smooth_curves
@@ -92,15 +92,13 @@ def make_timeline(
 ) -> Timeline:
     """The labelled windows of the training data, and then of any validation data."""
     recordings = parts[0][0]
-    titles, host = (
-        column_titles(columns.names, recordings.channels, "channel"),
-        _host_map(recordings.each),
-    )
-    raw = [one for part, _ in parts for one in raw_readings(host, part, titles)]
-    each = [own for _, labels in parts for own in labels]
     least = math.ceil(windowing.span / MOST_OVERLAP) * windowing.frame
-    windows = replace(windowing, hop=max(windowing.hop, least)).cut(raw)
-    labelled = Labelled.of(replace(windows, raw=tuple(windowing.padded(raw))), each)
+    sparse = replace(windowing, hop=max(windowing.hop, least))
+    sparse.counts([one for part, _ in parts for one in part.each])
+    titles = column_titles(columns.names, recordings.channels, "channel")
+    host = _host_map(recordings.each)
+    raw = [one for part, _ in parts for one in raw_readings(host, part, titles)]
+    labelled = Labelled.of(sparse.cut(raw), [own for _, labels in parts for own in labels])
     if windowing.bands and recordings.sample_rate:
         centres = windowing.bands.centres * recordings.sample_rate
         log.info("The bands run from %.0f to %.0f Hz", centres[0], centres[-1])
@@ -177,15 +175,31 @@ def _frame(size: int, hop: int | None, features: int, averaged: bool) -> int:
     return int((suitable if hop else lengths)[0])
 
 
+def _judge_channel(recordings: Sequence[Floats], channel: int) -> tuple[Floats, int | None]:
+    """Evenly spaced values of a channel, and the ``zero_of_counts`` of all its values."""
+
+    def blocks() -> Iterator[Floats]:
+        for each in recordings:
+            yield from (block[~np.isnan(block)] for block in in_blocks(each[:, channel]))
+
+    step, seen = 1 + sum(map(len, blocks())) // JUDGED_READINGS, 0
+    some, ends, are_whole = [], list[float](), True
+    for block in blocks():
+        some.append(block[-seen % step :: step].astype(np.float64))
+        ends += [block.min(), block.max()] if len(block) else []
+        are_whole &= block.dtype.kind != "f" or np.array_equal(block, np.rint(block))
+        seen += len(block)
+    zero = zero_of_counts(np.array(ends, np.float64)) if seen and are_whole else None
+    return np.concatenate(some), zero
+
+
 def _host_map(recordings: Sequence[Floats]) -> FrontEnd:
     """A sensor's own 16-bit counts stay as they are. Other values get the finest step that fits."""
     zeros, scales, fills = [], [], []
     for channel in range(recordings[0].shape[1]):
-        values = np.concatenate([each[:, channel] for each in recordings])
-        values = values[~np.isnan(values)]
-        some = values[:: 1 + len(values) // JUDGED_READINGS].astype(np.float64)
+        some, zero = _judge_channel(recordings, channel)
         median = float(np.median(some)) if len(some) else 0.0
-        if not len(values) or (zero := zero_of_counts(values.astype(np.float64))) is None:
+        if zero is None:
             away = np.abs(some[some != median] - median)
             reach = np.quantile(away, 0.999) if len(away) else max(abs(median), 1)
             zeros.append((found := finest_map(median, HEADROOM * reach))[0])

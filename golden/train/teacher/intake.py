@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ni1000.golden.front_end.coding import Coding
 from ni1000.golden.front_end.columns import Columns, column_titles
+from ni1000.golden.lazy import Rows
 from ni1000.golden.train.examples import Examples, Mask
 from ni1000.golden.train.guidance import Guidance, Start, Variants
 from ni1000.golden.train.heads import MAX_SEED
@@ -58,7 +58,7 @@ def consult(
     questions = Questions(teacher, flat[:given], order, grid, step)
     line = questions.line("x" if formula is None else formula)
     wanted = given * (examples.is_table and not request.is_plain)
-    made, parents = make_variants(flat[:wanted], rng)
+    made, parents = make_variants(np.asarray(flat[:wanted]), rng)
     asked = np.concatenate([flat, made]) if len(made) else flat
     if gaps.any() and teacher.takes_gaps:
         examples, inherited = with_visible_gaps(examples, gaps), gaps[parents[:, 0]]
@@ -85,11 +85,11 @@ def consult(
     return replace(examples, truth=truth, class_names=names, guidance=guidance)
 
 
-def _as_given(examples: Examples, names: tuple[str, ...]) -> tuple[NDArray[Any], tuple[int, ...]]:
+def _as_given(examples: Examples, names: tuple[str, ...]) -> tuple[Rows, tuple[int, ...]]:
     """Each sample as one row, in the user's units and order, and the shape that it had."""
     if examples.timeline:
         readings = examples.timeline.readings()
-        return readings.reshape(len(readings), -1), readings.shape[1:]
+        return readings.flat(), readings.row_shape
     for column in examples.coding.categories:
         title = column_titles(names, len(examples.coding.fill))[column]
         raise InputError(

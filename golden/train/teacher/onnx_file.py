@@ -1,6 +1,7 @@
 """Reading an ONNX file, with its external data, into memory."""
 
 import logging
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,10 @@ from ni1000.support.text import some
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 512 << 20  # of the file and its external data together
+MAX_NODES = 20_000  # ONNX Runtime's time to load a graph grows faster than their number
 LEAST_OPSET = 7  # ONNX Runtime's
 EXPORT = "export the net to ONNX, as with torch.onnx.export or skl2onnx.to_onnx"
+YOURSELF = "label the samples with it yourself, and train on those labels"
 _OTHERS = {
     b"PK\x03\x04": "a zip archive, as PyTorch and Keras save their nets",
     b"\x80": "a pickle",
@@ -40,17 +43,34 @@ def read_model(path: Path) -> tuple[onnx.ModelProto, list[Path]]:
         model = None
     if not (model and model.graph.node and model.opset_import):
         raise InputError(f"it is damaged, or is not ONNX: {EXPORT}")
+    _check_nodes(model)
     files = _take_in_data(model, path.parent.resolve(), len(contents))
     return _with_usable_opset(model), [path, *files]
+
+
+def _check_nodes(model: onnx.ModelProto) -> None:
+    """Those of subgraphs count, and those of a function count for each call."""
+    functions = {(each.domain, each.name, each.overload): each.node for each in model.functions}
+    waiting, count = [model.graph.node], 0
+    while waiting:
+        if (count := count + len(nodes := waiting.pop())) > MAX_NODES:
+            raise InputError(
+                f"it has {count:,} nodes or more, and the limit is {MAX_NODES:,}: {YOURSELF}"
+            )
+        for node in nodes:
+            waiting.append(functions.get((node.domain, node.op_type, node.overload), ()))
+            waiting += [graph.node for each in node.attribute for graph in (each.g, *each.graphs)]
 
 
 def _take_in_data(model: onnx.ModelProto, folder: Path, size: int) -> set[Path]:
     """Afterwards no tensor names a file, so ONNX Runtime opens none."""
     parts = [
         (tensor, *_place(tensor, folder))
-        for tensor in _tensors(model)
+        for tensor in _parts(model, onnx.TensorProto)
         if tensor.data_location == onnx.TensorProto.EXTERNAL
     ]
+    # ONNX Runtime fills in a sparse tensor's zeros, at up to 8 bytes each.
+    size += sum(8 * abs(math.prod(each.dims)) for each in _parts(model, onnx.SparseTensorProto))
     _check_size(size + sum(length for *_, length in parts))
     for tensor, path, offset, length in parts:
         with path.open("rb") as file:
@@ -81,15 +101,16 @@ def _place(tensor: onnx.TensorProto, folder: Path) -> tuple[Path, int, int]:
     return path, offset, length if "length" in entries else rest
 
 
-def _tensors(message: Any) -> Iterator[onnx.TensorProto]:
+def _parts(message: Any, kind: type) -> Iterator[Any]:
     """At any depth, as attributes, subgraphs and functions may hold them too."""
-    if isinstance(message, onnx.TensorProto):
+    if isinstance(message, kind):
         yield message
+    if isinstance(message, onnx.TensorProto):  # listing its fields would copy its data
         return
     for field, value in message.ListFields():
         if field.message_type:
             for each in [value] if isinstance(value, Message) else value:
-                yield from _tensors(each)
+                yield from _parts(each, kind)
 
 
 def _with_usable_opset(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -110,6 +131,6 @@ def _with_usable_opset(model: onnx.ModelProto) -> onnx.ModelProto:
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(
-            f"it is over {MAX_BYTES >> 20} MiB with any external data, which is the limit: "
-            "label the samples with it yourself, and train on those labels"
+            f"it has {size:,} bytes with any external data, so is over {MAX_BYTES >> 20} MiB, "
+            f"which is the limit: {YOURSELF}"
         )

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ni1000.golden.lazy import Rows
 from ni1000.golden.train.front_end.formula import Line, read_formula
 from ni1000.golden.train.progress import Progress
 from ni1000.golden.train.teacher.layout import Grid
@@ -20,7 +20,7 @@ JUDGED_VALUES = 1 << 23  # a formula's `mean` and the like are of about this man
 @dataclass(frozen=True, eq=False)
 class Questions:
     teacher: Teacher
-    training: NDArray[Any]  # the user's training samples, each flat
+    training: Rows  # the user's training samples, each flat
     order: Integers  # in the teacher's shape, each input's place in such a sample
     grid: Grid
     step: Progress
@@ -37,14 +37,14 @@ class Questions:
         line = read_formula("teacher_input", formula, self.grid.volume.channels, statistics)
         return Line(*(part[self.grid.channels] for part in line))
 
-    def inputs(self, line: Line, samples: NDArray[Any]) -> Floats:
+    def inputs(self, line: Line, samples: Rows) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
-            return (samples * line.slope + line.intercept)[:, self.order]
+            return (np.asarray(samples) * line.slope + line.intercept)[:, self.order]
 
-    def ask(self, line: Line, samples: NDArray[Any]) -> Opinion:
+    def ask(self, line: Line, samples: Rows) -> Opinion:
         return read_outputs(self.teacher.ask(samples, lambda x: self.inputs(line, x), self.step))
 
     @cached_property
     def _by_channel(self) -> Floats:
-        some = self.training[:: 1 + self.training.size // JUDGED_VALUES].astype(float)
+        some = np.asarray(self.training[:: 1 + self.training.size // JUDGED_VALUES], float)
         return self.grid.arranged(some).reshape(-1, self.grid.volume.channels)

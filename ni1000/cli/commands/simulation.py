@@ -13,6 +13,7 @@ from ni1000.cli.files import check_outputs, preset_file, read
 from ni1000.cli.output import Exit, print_table, report
 from ni1000.data.source import about
 from ni1000.golden.front_end.sensor import window_facts
+from ni1000.golden.front_end.windows import Windows
 from ni1000.golden.kinds import prototypes_of
 from ni1000.golden.metrics import true_classes
 from ni1000.golden.model import Model
@@ -56,7 +57,7 @@ def run_cosim(arguments: Namespace) -> Exit:
     with about(arguments.model):
         shape = shape_for(arguments, model)
     data = read(arguments.data, arguments, model, None, "test")
-    samples = data.samples[: arguments.limit]
+    samples = _first(data.samples, arguments.limit)
     to_learn, taught = _read_to_learn(arguments, model) if arguments.learn else (None, model)
     with about(arguments.data[0]):
         x, truth = model.encode(samples), None
@@ -114,6 +115,11 @@ def run_cosim(arguments: Namespace) -> Exit:
     return status
 
 
+def _first(samples: Any, limit: int | None) -> Any:
+    """The rest of a long recording is then never filtered."""
+    return samples[:limit].trimmed() if isinstance(samples, Windows) else samples[:limit]
+
+
 def _has_bands(model: Model) -> bool:
     return window_facts(model.front_end)["bands"] is not None
 
@@ -125,7 +131,7 @@ def _read_to_learn(arguments: Namespace, model: Model) -> tuple["ToLearn", Model
     with about(arguments.model):
         prototypes_of(model.image)
     lessons = read(arguments.learn, arguments, model, True, "train")
-    samples, labels = (array[: arguments.limit] for array in lessons.pair)
+    samples, labels = (_first(each, arguments.limit) for each in lessons.pair)
     with about(arguments.learn):
         return ToLearn(samples, labels), model.learn(samples, labels)[0]
 

@@ -85,7 +85,7 @@ def test_no_shift_reaches_a_held_reading_or_another_label(hop, seed):
     (held,) = examples.hold_outs(np.random.default_rng(seed))
     shares = np.bincount(examples.truth[held]) / np.bincount(examples.truth)
     assert np.all((shares > 0.05) & (shares < 0.25))
-    first, (low, high) = examples.samples[:, 0, 0], examples.timeline.shifts
+    first, (low, high) = np.asarray(examples.samples)[:, 0, 0], examples.timeline.shifts
     label_of = np.concatenate([labels[0], ["b"] * 700, ["c"] * 900])
     learned = examples.apart_from(held)
     assert learned.mean() > 0.7 and np.all(high > low)

@@ -181,3 +181,68 @@ sys.addaudithook(see)
 import ni1000.golden.train.teacher.pupil
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1\n"
+
+
+def test_too_many_nodes(refusal, sound):
+    many = [node("Neg", ["x"], [f"n{n}"]) for n in range(20_000)]
+    by_hand(sound, [*many, *PRODUCT], ["n", 4], WEIGHTS)
+    assert "20,001 nodes or more, and the limit is 20,000" in refusal(sound)
+    branch = onnx.helper.make_graph(many[:10_000], "b", [], [])
+    by_hand(sound, [node("If", ["x"], ["y"], then_branch=branch, else_branch=branch)], [1], {})
+    assert "20,001 nodes" in refusal(sound)
+    model = onnx.load(by_hand(sound, [node("F0", ["x"], ["y"], domain="own")], ["n", 4], {}))
+    for n in range(40):  # each calls the next twice
+        calls = [node(f"F{n + 1}", [a], [b], domain="own") for a, b in ("xz", "zy")]
+        model.functions.append(onnx.helper.make_function("own", f"F{n}", "x", "y", calls, []))
+    sound.write_bytes(model.SerializeToString())
+    assert "the limit is 20,000" in refusal(sound)
+
+
+@pytest.mark.parametrize(
+    "making",
+    [
+        node("ConstantOfShape", ["size"], ["z"]),
+        node("Expand", ["one", "size"], ["z"]),
+        node("Tile", ["one", "size"], ["z"]),
+    ],
+    ids=lambda each: each.op_type,
+)
+def test_a_small_graph_that_makes_a_huge_tensor(refusal, sound, making):
+    nodes = [making, node("ReduceSum", ["z"], ["r"]), node("Add", ["x", "r"], ["y"])]
+    by_hand(sound, nodes, ["n", 4], {"size": [2**15, 2**14], "one": [[1.0]]})
+    assert "2,147,483,648 bytes" in (line := refusal(sound)) and "limit of 1,073,741,824" in line
+
+
+def test_a_huge_input_output_or_sparse_tensor(refusal, sound):
+    by_hand(sound, PRODUCT, [1, 10**5, 10**5], WEIGHTS)
+    assert "10,000,000,000 values, and the limit is 33,554,432" in refusal(sound)
+    by_hand(sound, [node("Tile", ["x", "times"], ["y"])], ["n", 4], {"times": [1, 1000]})
+    assert "4,000 outputs, but the most is 1,024" in refusal(sound)
+    model = onnx.load(by_hand(sound, PRODUCT, ["n", 4], {}))
+    parts = (onnx.numpy_helper.from_array(np.ones(1, kind), "w") for kind in ("f", np.int64))
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(*parts, [4, 10**9]))
+    sound.write_bytes(model.SerializeToString())
+    assert "over 512 MiB" in refusal(sound)
+
+
+def test_a_loop_without_end(refusal, sound, monkeypatch):
+    monkeypatch.setattr("ni1000.golden.train.teacher.allowance.MOST_SECONDS", 0.2)
+    value, kinds = onnx.helper.make_tensor_value_info, onnx.TensorProto
+    turn, go = value("turn", kinds.INT64, []), value("go", kinds.BOOL, [])
+    a, b = (value(name, kinds.FLOAT, None) for name in "ab")
+    body = onnx.helper.make_graph([node("Neg", ["a"], ["b"])], "b", [turn, go, a], [go, b])
+    by_hand(sound, [node("Loop", ["", "yes", "x"], ["y"], body=body)], ["n", 4], {"yes": True})
+    assert "a batch of 1 x 4 runs past the limit of 0.2 seconds" in refusal(sound)
+
+
+def test_a_batch_that_is_too_large_is_made_smaller(sound, monkeypatch, rng):
+    from ni1000.golden.train.teacher.runtime import Teacher
+
+    monkeypatch.setattr("ni1000.golden.train.teacher.allowance.MOST_BYTES", 1 << 22)
+    nodes = [
+        node("Expand", ["x", "size"], ["z"]),
+        node("ReduceMax", ["z"], ["y"], axes=[0], keepdims=0),
+    ]
+    x = rng.normal(size=(999, 4)).astype("f")
+    by_hand(sound, nodes, ["n", 4], {"size": [1000, 1, 4]})
+    np.testing.assert_array_equal(Teacher(sound).ask(x, np.asarray, str)["y"], x)
