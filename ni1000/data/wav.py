@@ -14,10 +14,12 @@ from ni1000.data.reading import Reading
 from ni1000.golden.front_end.recordings import Recordings
 from ni1000.golden.front_end.samples import as_samples
 from ni1000.spec.errors import InputError
+from ni1000.support.npz import check_size
 
 log = logging.getLogger(__name__)
 
 FULL_SCALE = 1 << 15
+SINGLE = 1e30  # a smaller value still fits single precision when it is scaled
 
 
 def is_wav(contents: bytes) -> bool:
@@ -46,9 +48,21 @@ def read_wav(path: Path, contents: bytes, reading: Reading) -> Recordings:
 
 
 def _on_scale(values: NDArray[Any]) -> NDArray[Any]:
-    """SciPy puts a sample's bits at the top of its integer. Only 8-bit samples are unsigned."""
-    if values.dtype.kind == "u":
-        return (values.astype(np.int16) - 128) * 256
-    if values.dtype.kind == "f":
-        return values.astype(np.float64) * FULL_SCALE
-    return values if values.itemsize == 2 else values / 256.0 ** (values.itemsize - 2)
+    """In the smallest type that is exact.
+
+    SciPy puts a sample's bits at the top of its integer. Only 8-bit samples are unsigned.
+    """
+    kind, size = values.dtype.kind, values.itemsize
+    if kind == "f":
+        is_single = size == 4 and -SINGLE < values.min(initial=0) <= values.max(initial=0) < SINGLE
+    else:
+        is_single = size == 4 and not np.bitwise_or.reduce(values, axis=None) & 0xFF
+    wanted = np.dtype(np.int16 if size <= 2 else np.float32 if is_single else np.float64)
+    check_size(values.size * wanted.itemsize)
+    if size == 2:
+        return values
+    scaled: NDArray[Any] = values.astype(wanted)
+    if kind == "u":
+        scaled -= 128
+    scaled *= 256 if kind == "u" else FULL_SCALE if kind == "f" else 256.0 ** (2 - size)
+    return scaled

@@ -28,6 +28,15 @@ def write_tones(folder, rng, count, readings):
         write_pcm(Path(folder, label.replace("low", ODD_NAME), f"{n}.wav"), x, 2)
 
 
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_answers_are_the_same_when_written_in_blocks(ni1000, rng, monkeypatch, options):
+    save_model(sensors.sensor_model(rng, "plain"), "m.npz")
+    np.save("x.npy", rng.integers(-999, 999, (2, 20, 3)))
+    whole = ni1000("predict", "m.npz", "x.npy", *options)
+    monkeypatch.setattr("ni1000.data.predictions.BLOCK_ROWS", 3)
+    assert ni1000("predict", "m.npz", "x.npy", *options) == whole and whole[1].count("x.npy") == 10
+
+
 def test_from_wav_files_to_the_simulated_core(ni1000, results, rng):
     write_tones("train", rng, 6, 900)
     write_tones("test", rng, 3, 300)

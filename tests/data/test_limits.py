@@ -8,10 +8,13 @@ import zipfile
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.io import wavfile
 
 from ni1000.data.dataset import read_dataset
 from ni1000.data.reading import Reading
+from ni1000.data.table import cells
 from ni1000.support.npz import MAX_BYTES
+from tests.memory import peak_of
 
 
 def sparse_file(path):
@@ -74,3 +77,17 @@ def test_it_is_refused_with_its_limit(tmp_path, make):
         assert tracemalloc.get_traced_memory()[1] < MAX_BYTES / 10
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(("kind", "size"), [("u1", 2), ("i2", 2), ("i4", 4), ("f4", 4)])
+def test_a_wav_file_is_held_in_the_smallest_type_that_is_exact(tmp_path, kind, size):
+    wavfile.write(path := tmp_path / "a.wav", 8000, np.zeros(1 << 21, kind))
+    found = []
+    peak = peak_of(lambda: found.append(read_dataset(path, Reading(recordings=True)).samples))
+    assert found[0].nbytes == size << 21 and peak < 3.5 * found[0].nbytes
+
+
+def test_a_column_of_text_is_read_in_blocks_that_may_have_no_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(cells, "BLOCK_CELLS", 12)
+    (path := tmp_path / "t.csv").write_text("a,b,label\n1,2,x\n" + "\n" * 20 + "3,5,y\n" * 20)
+    assert read_dataset(path, Reading(labelled=True)).labels.tolist() == ["x", *"y" * 20]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ni1000.cli.files import check_outputs, read
 from ni1000.cli.output import Exit, report
-from ni1000.data.predictions import places_of, to_csv, to_rows
+from ni1000.data.predictions import columns_of, to_csv, to_json
 from ni1000.data.source import about
 from ni1000.firmware.remote import classify_on_board
 from ni1000.golden.defaults import DEFAULT_FALSE_ALARMS
@@ -167,19 +167,19 @@ def run_predict(arguments: Namespace) -> Exit:
         raise InputError("--baud is the speed of a serial line, so it needs --port")
     model = load_model(arguments.model)
     data = read(arguments.data, arguments, model, False, "test")
-    samples, places = data.samples, places_of(data)
+    samples = data.samples
     if arguments.port is None:
         with about(arguments.data[0]):
             answers = model.classify(samples)
     else:
         with about(arguments.data[0]):
-            model.encode(samples)  # refuses bad data before the port is opened
+            model._vectors(samples)  # refuses bad data before the port is opened
         answers = classify_on_board(model, samples, arguments.port, arguments.baud or DEFAULT_BAUD)
+    columns = columns_of(answers, data)
     if arguments.output:
         with write_atomically(arguments.output) as file:
-            file.write(to_csv(answers, places).encode(errors="backslashreplace"))
-    if arguments.json:
-        report({"samples": len(samples), "predictions": to_rows(answers, places)}, as_json=True)
-    elif not arguments.output:
-        sys.stdout.write(to_csv(answers, places))
+            file.writelines(text.encode(errors="backslashreplace") for text in to_csv(columns))
+    if arguments.json or not arguments.output:
+        for text in (to_json if arguments.json else to_csv)(columns):
+            sys.stdout.write(text)
     return Exit.DONE

@@ -39,6 +39,7 @@ def read_tables(
             page = read_page(path, each)
             options = replace(reading, decimal=page.decimal or reading.decimal)
             head = read_head(page, options)
+            del page  # the head has its own copy of the text
             found = find_places(head, reading)
         if is_training:
             measured = [n for n in found.free if n != found.label]

@@ -39,8 +39,7 @@ def blocks(head: Head, columns: list[int] | None = None) -> Iterator[tuple[Integ
             na_filter=False,
             skip_blank_lines=False,
             low_memory=False,
-            chunksize=max(BLOCK_CELLS // width, 2) if columns is None else None,
-            iterator=True,
+            chunksize=max(BLOCK_CELLS // width, 2),
         ):
             frame = frame.drop(0, errors="ignore")
             yield frame.index.to_numpy() + head.start, frame.to_numpy()
@@ -70,7 +69,8 @@ def check_quotes(cells: Cells, rows: Integers, head: Head) -> None:
 def check_lengths(head: Head, rows: Integers) -> None:
     """Refuse any of these rows that is short. pandas pads its end, but any cell may be lost."""
     doubtful = set(rows.tolist())
-    reader = csv.reader(io.StringIO(head.body, newline=""), **head.dialect)
+    lines = io.TextIOWrapper(io.BytesIO(head.body.encode()), "utf-8", newline="")
+    reader = csv.reader(lines, **head.dialect)  # a StringIO would take four bytes a letter
     try:
         for number, row in enumerate(reader, head.start + 1):
             if (

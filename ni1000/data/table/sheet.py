@@ -67,7 +67,7 @@ class Sheet:
         """A column's text. Keeping every cell as text would take many times the memory."""
         if place not in self._texts:
             columns = sorted({place, *self.worded} - set(self._texts))
-            ((numbered, cells),) = blocks(self.head, columns)
+            numbered, cells = map(np.concatenate, zip(*blocks(self.head, columns), strict=True))
             self._texts |= zip(columns, cells[np.searchsorted(numbered, self.rows)].T, strict=True)
         return self._texts[place]
 
