@@ -14,6 +14,7 @@ from ni1000.golden.kinds import kind_named
 from ni1000.golden.model import HoldOut, Model
 from ni1000.golden.train import anomaly
 from ni1000.golden.train.checks import LABEL_ADVICE, note_doubts, note_lag
+from ni1000.golden.train.deep.budget import check_budget
 from ni1000.golden.train.deep.plan import announce, plan
 from ni1000.golden.train.examples import Examples
 from ni1000.golden.train.front_end.outliers import without_wild_rows
@@ -136,6 +137,7 @@ def train_and_score(
         examples = without_wild_rows(examples)
         examples = with_validation(examples, validation, columns) if validation else examples
     if shape.layers:
+        check_budget(examples, shape)
         announce(examples, shape)
     log.info("Training on %d samples", examples.given)
     # The matrices are small: threads would cost time, and make the result depend on their number.
