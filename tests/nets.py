@@ -82,11 +82,17 @@ def random_layer_shape(rng, source, most_neurons):
     return layer
 
 
-def random_shape(rng, config, kind, side=9, most_work=1500):
-    """A model with layers that fits the core, and computes at most `most_work` activations."""
+def random_shape(rng, config, kind, side=9, most_work=1500, longest=0):
+    """A model with layers that fits the core, and computes at most `most_work` activations.
+
+    With `longest`, its sample is thin, and up to so long in one of its three sizes.
+    """
     while True:
         height = int(rng.choice([1, rng.integers(1, side + 1)], p=[0.3, 0.7]))
         source = Volume(height, int(rng.integers(1, side + 1)), int(rng.choice([1, 1, 2, 3, 9])))
+        if longest:
+            sizes = [int(rng.integers(1, longest)), 1, int(rng.choice([1, 1, 2]))]
+            source = Volume(*rng.permutation(sizes).tolist())
         layers = []
         try:
             for _ in range(rng.choice([1, 2, 3, config.layers])):

@@ -144,17 +144,21 @@ def tones(rng, count, readings=600, channels=1):
     return x.astype(np.int16), labels
 
 
-def plain_fine(scaling, feature, value, bits):
+def plain_value(centre, knee, value):
     """docs/front-end.md, for one value, in Python's own integers."""
+    if knee == LINEAR:
+        return value
+    size = abs(value - centre) + 2**knee
+    top = size.bit_length() - 1
+    log = 1024 * (top - knee) + 1024 * (size - 2**top) // 2**top
+    return log if value >= centre else -log
+
+
+def plain_fine(scaling, feature, value, bits):
     centre, knee, gain, bias, shift = (
         int(getattr(scaling, name)[feature]) for name in ("centre", "knee", "gain", "bias", "shift")
     )
-    if knee != LINEAR:
-        size = abs(value - centre) + 2**knee
-        top = size.bit_length() - 1
-        log = 1024 * (top - knee) + 1024 * (size - 2**top) // 2**top
-        value = log if value >= centre else -log
-    limit = 8 * 256 * (2 ** (bits - 1) - 1)
+    value, limit = plain_value(centre, knee, value), 8 * 256 * (2 ** (bits - 1) - 1)
     return max(-limit, min(limit, (value * gain + bias) // 2**shift))
 
 
@@ -164,9 +168,10 @@ def plain_input(scaling, feature, value, bits):
 
 
 def plain_filter(x, width, tuning):
+    """An image holds twice the width, so a core can be given a half too."""
     x, y = [x[0], x[0], *x], [0, 0]
     for n in range(2, len(x)):
-        total = width * (2048 * (x[n] - x[n - 2]) + 2 * y[-2]) + tuning * y[-1]
+        total = int(2 * width) * (1024 * (x[n] - x[n - 2]) + y[-2]) + tuning * y[-1]
         y.append(max(1 - 2**27, min(2**27 - 1, (total + 2**15) // 2**16 - y[-2])))
     return y[2:]
 

@@ -13,7 +13,7 @@ from cocotb.triggers import ClockCycles, RisingEdge
 from ni1000.cosim.bench import job
 from ni1000.cosim.bench.clocked import Clocked
 from ni1000.cosim.errors import SimulationFailed
-from ni1000.firmware.errors import CoreTimeout
+from ni1000.firmware.errors import CoreTimeout, ProtocolError
 from ni1000.spec.formats import Format, Integers
 from ni1000.spec.front_end import RAW
 from ni1000.spec.sensor import BIT
@@ -40,6 +40,7 @@ class Event(IntEnum):
     OVERRUN = 1
     MARK = 2
     TIME_OUT = 3
+    BABBLE = 4
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ async def finish(ports: Clocked) -> Played:
     found = ANSWER.unpack(words) | {"detail": details, "cycle": cycles}
     kinds = found["event"]
     answers = {name: column[kinds == Event.ANSWER] for name, column in found.items()}
+    if Event.BABBLE in kinds:
+        raise ProtocolError("the core goes on answering, though it has had no values to answer")
     if Event.TIME_OUT in kinds:
         raise CoreTimeout(
             f"time-out: the core gave {len(answers['cycle'])} answers, "

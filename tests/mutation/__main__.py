@@ -1,59 +1,88 @@
 """`make mutate`: plant faults across the core, and count those that the regression catches."""
 
 import argparse
+import os
 import sys
-import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from pathlib import Path
+from collections import Counter
 
 from ni1000.cosim.build import build
+from ni1000.cosim.cache import cache_root, content_key
+from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
-from ni1000.spec.errors import ToolError
+from tests.mutation import trials
+from tests.mutation.idle import is_idle
 from tests.mutation.mutants import plant
-from tests.mutation.scenario import mutant_session
-from tests.regression.runs import Run
+from tests.mutation.screen import Difference, differences, with_recorder
+from tests.regression.cores import CORES, verilog_of
+from tests.regression.runs import Run, code_key
 
-LEAST_SCORE = 0.95
+LEAST_SCORE = 0.97
+# A mutant that differs from the sound core may yet pass, such as one that is a cycle later where
+# no time is promised. It counts as a survivor once it has passed so many episodes.
+MOST_EPISODES = {Difference.NONE: 0, Difference.HANDSHAKE: 300, Difference.DATA: 1500}
 
 
-def failure(run, compiled, number):
-    """How the run fails on this mutant, or None if it passes."""
-    try:
-        run(compiled, mutant_session, number)
-    except ToolError:
-        raise  # which says nothing of the mutant
-    except Exception as error:
-        where = [note for note in error.__notes__ if note.startswith("In episode")]
-        return " ".join([*where, f"{type(error).__name__}: {error}"]).splitlines()[0][:160]
-    return None
+def plan(core, episodes):
+    """Short runs first, as most mutants fail early in any run."""
+    runs, total = [], 0
+    while total < episodes:
+        runs.append(Run(core, len(runs), min(4 + total // 8, 100, episodes - total)))
+        total += runs[-1].length
+    return runs
+
+
+def traces_of(core, runs, ports):
+    """Each run's trace on the sound core, which is kept until the code changes."""
+    folder, key = cache_root() / "traces", code_key()
+    paths = {run: folder / content_key(key, run, ports) for run in runs}
+    if new := {run: path for run, path in paths.items() if not path.exists()}:
+        folder.mkdir(parents=True, exist_ok=True)
+        compiled = build(with_recorder(verilog_of(core), ports), find_simulator("verilator"))
+        for run, reason in zip(new, simulate(compiled, trials.record, core, new), strict=True):
+            if reason:
+                sys.exit(f"{run} fails with no fault planted: {reason}")
+    return paths
+
+
+def survivors(core, planted, mutants, runs):
+    """Those that pass every run. Each is paired with whether its ports ever differed."""
+    compiled = build(planted.verilog, find_simulator("verilator"))
+    left, passed = {each.number: each for each in mutants}, Counter()
+    for run, trace in traces_of(core, runs, planted.ports).items():
+        found = differences(planted.tables, trace, list(left))
+        if not (numbers := [n for n in left if passed[n] < MOST_EPISODES[found[n]]]):
+            continue
+        sound, *reasons = simulate(compiled, trials.failures, core, run, [0, *numbers])
+        if sound:
+            sys.exit(f"{run} fails with no fault chosen: {sound}")
+        for number, reason in zip(numbers, reasons, strict=True):
+            passed[number] += run.length
+            if reason:
+                print(f"caught {left.pop(number)}\n    seed {run.seed}: {reason}", flush=True)
+    return [(mutant, number in passed) for number, mutant in left.items()]
 
 
 def main():
     parser = argparse.ArgumentParser(prog="make mutate ARGS=", description=__doc__)
-    parser.add_argument("--count", type=int, default=300, help="mutants (default: %(default)s)")
-    parser.add_argument("--seed", type=int, default=2, help="of the faults (default: %(default)s)")
-    parser.add_argument("--length", type=int, default=1500, help="episodes (default: %(default)s)")
+    parser.add_argument("--core", choices=["every", "others", "whole"], default="every")
+    parser.add_argument("--count", type=int, default=1060, help="mutants (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=1, help="of the faults (default: %(default)s)")
+    parser.add_argument("--length", type=int, default=4000, help="episodes (default: %(default)s)")
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="run just these mutants")
-    parser.add_argument("--jobs", type=int, help="processes (default: one a core)")
-    arguments = parser.parse_args()
+    given = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a copy of a process has none of its threads
 
-    run = Run("whole", 0, arguments.length)
-    with tempfile.TemporaryDirectory() as folder:
-        mutants, verilog = plant(run.options, arguments.count, arguments.seed, Path(folder))
-    mutants = [each for each in mutants if each.number in (arguments.only or [each.number])]
-    attempt = partial(failure, run, build(verilog, find_simulator("verilator")))
-    caught = 0
-    with ProcessPoolExecutor(arguments.jobs) as pool:
-        results = pool.map(attempt, [0, *(mutant.number for mutant in mutants)])
-        if reason := next(results):
-            pool.shutdown(cancel_futures=True)
-            sys.exit(f"the run fails with no fault planted: {reason}")
-        for mutant, reason in zip(mutants, results, strict=True):
-            caught += reason is not None
-            print(f"caught {mutant}\n    {reason}" if reason else f"SURVIVED {mutant}", flush=True)
-    print(f"{caught} of {len(mutants)} mutants caught")
-    return int(caught < LEAST_SCORE * len(mutants))
+    core = CORES[given.core](0)
+    planted = plant(core, given.count, given.seed)
+    mutants = [each for each in planted.mutants if each.number in (given.only or [each.number])]
+    left = survivors(core, planted, mutants, plan(given.core, given.length))
+    caught, idle = len(mutants) - len(left), 0
+    for mutant, differs in left:
+        idle += (is_proved := not differs and is_idle(planted.tables, mutant.number))
+        print("idle" if is_proved else "SURVIVED", mutant, *["(its ports differ)"] * differs)
+    print(f"{len(mutants)} drawn, of which {idle} are proved to change nothing")
+    print(f"{caught} of {len(mutants) - idle} mutants caught")
+    return int(caught < LEAST_SCORE * (len(mutants) - idle))
 
 
 if __name__ == "__main__":

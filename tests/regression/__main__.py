@@ -1,95 +1,105 @@
-"""`make regress`: many runs, and their coverage. With --core, one run."""
+"""`make regress`: many runs, and their coverage. With --core, one run.
+
+Each run that passes is kept in the cache until the code changes. So the same command goes on from
+where it was stopped.
+"""
 
 import argparse
+import os
+import pickle
 import sys
-import tempfile
 import traceback
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+from functools import partial
 
-from tests.regression import coverage, lines, streams
-from tests.regression.runs import CORES, WHOLE, Run, verilog_of
-from tests.regression.session import Record
-from tests.regression.streams import StreamRun
+from ni1000.cosim.cache import cached, content_key
+from tests.regression import lines
+from tests.regression.cores import CORES, WHOLE, verilog_of
+from tests.regression.coverage import BINS, RECOVERIES
+from tests.regression.runs import Run, code_key
 
-BINS = coverage.BINS | streams.BINS
-STREAM_CORES = ("sensor", "no-host")
-LEAST_MALFORMED = 10_000
-LEAST_RESETS = 1_000
+LEAST_MALFORMED = 100_000
+LEAST_RESETS = 10_000
 LEAST_LINES = 0.95
 
 
 def plan(seed):
     """The longest runs first. Any 15 random cores in a row have every width and set of modes."""
-    first = 100 * seed
-    yield from (Run("whole", first + n, 2000) for n in range(7))
-    yield from (Run("small", first + n, 1000) for n in range(2))
-    yield from (Run("layered", first + n, 1000) for n in range(2))
-    yield from (Run("wide", first + n, 1000) for n in range(2))
-    yield from (Run("wishbone", first + n, 500) for n in range(2))
-    yield Run("deep", first, 300)
-    yield Run("tiny", first, 3000)
-    yield Run("whole", first, 100, "icarus")
-    yield from (Run("random", first + n, 100, "icarus") for n in range(15))
-    yield from (Run("random-layered", first + n, 200) for n in range(6))
-    yield from (Run("random-wide", first + n, 200) for n in range(8))
-    yield from (StreamRun("sensor", first + n, 40) for n in range(6))
-    yield from (StreamRun("no-host", first + n, 4) for n in range(16))
+    first = 120 * seed
+    for core, runs, length in (("whole", 3, 1500), ("every", 2, 1000), ("others", 1, 600)):
+        yield from (Run(core, first + n, length) for n in range(runs))
+    for core, runs in (("whole", 3), ("every", 3), ("tiny", 3), ("layered", 2), ("small", 1)):
+        yield from (Run(core, first + 10 + n, 1200, storm=True) for n in range(runs))
+    yield from (Run(core, first, 800, storm=True) for core in ("others", "wide", "wishbone"))
+    yield from (Run(core, first, 300) for core in ("deep", "small", "layered"))
+    for core, runs in (("random-layered", 4), ("random-wide", 7), ("sensor", 4)):
+        yield from (Run(core, first + n, 300, storm=n % 2 == 0) for n in range(runs))
+    yield from (Run("no-host", first + n, 100) for n in range(6))
+    yield from (Run("random", first + n, 40, "icarus") for n in range(15))
+    yield from (Run(core, first + 6, 15, "icarus") for core in ("sensor", "no-host"))
 
 
-def attempt(run):
+def attempt(key, run):
     """The run's record and line counts, or else None and what went wrong."""
-    counted = run.core == "whole" and run.simulator == "verilator"
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "coverage.dat" if counted else None
-        try:
-            record = run(coverage=path) if isinstance(run, Run) else Record(hits=run())
-        except Exception as error:
-            return None, "".join(traceback.format_exception_only(error))
-        return record, lines.read_counts(path) if counted else Counter()
+
+    def make(folder):
+        path = folder / "coverage.dat" if run.core == "whole" and not run.storm else None
+        record = run(coverage=path)
+        counts = lines.read_counts(path) if path else Counter()
+        (folder / "record").write_bytes(pickle.dumps((record, counts)))
+
+    try:
+        folder = cached(f"regression/{content_key(key, run)}", make)
+    except Exception as error:
+        return None, "".join(traceback.format_exception_only(error))
+    return pickle.loads((folder / "record").read_bytes())
 
 
-def summarise(episodes, hits, raw):
+def summarise(records, raw):
     """Print the totals, and return whether each is enough."""
-    counts = lines.of_logic(raw, verilog_of(WHOLE))
-    resets = episodes["soft_reset"] + episodes["hard_reset"]
+    counts, hits = lines.of_logic(raw, verilog_of(WHOLE)), Counter()
+    for name, group in records.items():
+        own = sum((record.hits for record in group), Counter())
+        recovered = (f"{own['recovered', kind]} {kind}" for kind in RECOVERIES)
+        episodes = sum(record.episodes.total() for record in group)
+        print(f"{name}: {len(group)} runs, {episodes} episodes, {', '.join(recovered)}")
+        hits += own
+    malformed, hard = hits["recovered", "malformed"], hits["recovered", "hard reset"]
+    resets = hard + hits["recovered", "soft reset"]
     unhit, unrun = sorted(BINS - set(hits), key=str), lines.missed(counts, verilog_of(WHOLE))
     print(*(f"bin not hit: {name}" for name in unhit), sep="\n")
     print(*(f"not run: {point}" for point in unrun), sep="\n")
-    print(f"{episodes.total()} episodes")
-    print(f"{episodes['malformed']} malformed packets recovered from")
-    print(f"{resets} resets recovered from, {episodes['hard_reset']} of them hard")
+    print(f"{malformed} malformed packets recovered from")
+    print(f"{resets} resets recovered from, {hard} of them hard")
     print(f"{len(BINS) - len(unhit)} of {len(BINS)} functional bins hit")
     print(f"{len(counts) - len(unrun)} of {len(counts)} line coverage points run")
     print(f"{sum(map(bool, raw.values()))} of {len(raw)} with Yosys's empty ifs")
-    is_long = episodes["malformed"] >= LEAST_MALFORMED and resets >= LEAST_RESETS
+    is_long = malformed >= LEAST_MALFORMED and resets >= LEAST_RESETS
     return is_long and not unhit and len(unrun) <= (1 - LEAST_LINES) * len(counts)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="make regress ARGS=", description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
-    parser.add_argument(
-        "--core", choices=[*CORES, *STREAM_CORES], help="make one run, on this core"
-    )
+    parser.add_argument("--core", choices=CORES, help="make one run, on this core")
     parser.add_argument("--length", type=int, default=100, help="its episodes")
     parser.add_argument("--sim", choices=["verilator", "icarus"], default="verilator")
+    parser.add_argument("--storm", action="store_true", help="mostly malformed packets and resets")
     parser.add_argument("--jobs", type=int, help="processes (default: one a core)")
     given = parser.parse_args()
-    kind = StreamRun if given.core in STREAM_CORES else Run
-    one = given.core and [kind(given.core, given.seed, given.length, given.sim)]
-    runs, failures = one or list(plan(given.seed)), 0
-    episodes, hits, counts = Counter(), Counter(), Counter()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the simulators' idle threads would take the cores
+    one = given.core and [Run(given.core, given.seed, given.length, given.sim, given.storm)]
+    runs, failures, records, counts = one or list(plan(given.seed)), 0, {}, Counter()
     with ProcessPoolExecutor(given.jobs) as pool:
-        for run, (record, more) in zip(runs, pool.map(attempt, runs), strict=True):
+        results = pool.map(partial(attempt, code_key()), runs)
+        for run, (record, more) in zip(runs, results, strict=True):
             print(f"passed {run}" if record else f"FAILED {run}\n{more}", flush=True)
             failures += not record
             if record:
-                episodes.update(record.episodes)
-                hits.update(record.hits)
+                records.setdefault(run.core, []).append(record)
                 counts.update(more)
-    is_enough = one or summarise(episodes, hits, counts)
+    is_enough = one or summarise(records, counts)
     print(f"{len(runs) - failures} of {len(runs)} runs passed")
     return int(bool(failures) or not is_enough)
 

@@ -29,6 +29,7 @@ ROUTES = ("drivers", "buffers", "window")
 STALLS = (0.0, 0.3, 0.85)
 SIZES = ("least", "between", "most")
 LESSONS = ("committed", "shrank", "full", "counter-example", "new class", "nothing")
+RECOVERIES = ("malformed", "soft reset", "hard reset")
 COUNTS = ("counted", "restarted", "count saturated")
 LAYERS = {
     "dense": lambda layer: layer.is_dense,
@@ -55,7 +56,13 @@ FRONT_ENDS = {
     "bands of channels": lambda own, width: min(own.bands, own.channels) > 1,
     "frame of one": lambda own, width: own.bands and own.frame == 1,
     "averaged": lambda own, width: own.averaged > 1,
+    "mean of over 32 frames": lambda own, width: own.averaged > 32,
+    "frame of over 1,024": lambda own, width: own.frame > 1024,
+    "hop of over 4,096": lambda own, width: own.hop > 4096,
 }
+SWITCHES = ("layers", "coefficients", "one_distance", "two_distances", "relays")
+SWITCHES += ("save_rams", "split_memories")
+FORMS = ("window", "built_in", "wishbone", "sensor", "no_host", "active_low_reset")
 
 BINS = frozenset(
     [
@@ -80,6 +87,15 @@ BINS = frozenset(
         *product(["save"], ["whole", "part", "nothing"]),
         *product(["route"], ROUTES, STALLS),
         *product(["load"], ["one packet", "in pieces", "with requests between"]),
+        *product(["load"], ["refuses a lesson", "after a sensor's lesson", "keeps a label"]),
+        ("load", "drops a window"),
+        *product(["recovered"], RECOVERIES),
+        *product(["mid-layer"], ["soft", "hard"], ["first", "later"]),
+        ("wide", "short transfer"),
+        *product(["sensor"], ["overrun", "wrong last", "restart", "no front end"]),
+        *product(["sensor"], ["taught", "full", "label dropped"]),
+        *product(["sensor"], ["host"], ["classifies", "read_back", "errs", "aborts", "loads"]),
+        *product(["sensor"], ["hard reset"], ["filling", "under way", "with layers"]),
         *product(["soft reset"], OPCODES, ["aborted", "answered"]),
         ("soft reset", "not begun"),
         *product(["soft reset"], ["inside a vector's words", "answer held back", "in the window"]),
@@ -97,38 +113,36 @@ BINS = frozenset(
         *product(["layers"], ["soft reset", "hard reset"], OPCODES),
         *product(["layers"], ["lesson"], LESSONS + COUNTS[:2]),
         ("layers", "saved"),
-        *product(
-            ["front end"], [*FRONT_ENDS, "layers", "continued", "saved", "OK", "ILLEGAL_VALUE"]
-        ),
+        *product(["front end", "sensor"], [*FRONT_ENDS, "layers"]),
+        *product(["front end"], ["continued", "saved", "OK", "ILLEGAL_VALUE"]),
         ("mlp", "one distance"),
         ("table", "OK", "no model"),
         ("table", "BAD_SHAPE", "model kept"),
-        *product(["core"], ["layers", "one distance", "saves RAMs"], [False, True]),
-        *product(["core"], ["two distances", "paired products", "wide ports"], [False, True]),
-        *product(["core"], ["samples"], [1, 2, 4, 8]),
+        *product(["core"], [*SWITCHES, *FORMS, "paired products"], [False, True]),
+        *product(["core"], ["samples"], [1, 2, 4, 6, 8]),
+        *product(["core"], ["port_bits"], [32, 64, 128, 256]),
         *product(["core"], ["bits"], range(formats.MIN_BITS, formats.MAX_BITS + 1)),
         *product(["core"], KINDS, ["with", "without"]),
-        *product(["core"], ["window", "built in", "wide slots", "several units"], [False, True]),
+        *product(["core"], ["wide slots", "several units"], [False, True]),
     ]
 )
 
 
 def of_core(core):
     config = core.config
-    yield "core", "bits", config.bits
+    yield from (("core", name, getattr(config, name)) for name in ("bits", "samples", "port_bits"))
+    yield from (("core", name, bool(getattr(config, name))) for name in SWITCHES)
+    yield from (("core", name, bool(getattr(core, name))) for name in FORMS)
     for kind in Kind:
         yield "core", kind.name, "with" if kind in config.kinds else "without"
-    yield "core", "window", core.window
-    yield "core", "built in", core.built_in is not None
     yield "core", "wide slots", config.hidden_per_cycle > 1
     yield "core", "several units", config.units > 1
-    yield "core", "layers", config.layers > 0
-    yield "core", "one distance", config.one_distance
-    yield "core", "saves RAMs", config.save_rams
-    yield "core", "two distances", config.two_distances
     yield "core", "paired products", config.pairs_products and Kind.CITYBLOCK in config.kinds
-    yield "core", "wide ports", config.port_words > 1
-    yield "core", "samples", config.samples
+
+
+def of_front_end(shape):
+    found = (name for name, has in FRONT_ENDS.items() if has(shape.front_end, shape.width))
+    return [*found, *["layers"] * bool(shape.layers)]
 
 
 def opcode_of(words):
@@ -150,10 +164,8 @@ def of_exchange(config, before, after, words, answer):
             yield from _of_shape(config, after.shape)
             yield from _of_stages(config, after, answer.stages)
     elif opcode == "CLASSIFY_RAW" and answer.count:
-        own, width = after.shape.front_end, after.shape.width
-        found = {name: has(own, width) for name, has in FRONT_ENDS.items()}
-        found |= {"layers": after.layers, "continued": options & 4}
-        yield from (("front end", name) for name in found if found[name])
+        found = of_front_end(after.shape) + ["continued"] * bool(options & 4)
+        yield from (("front end", name) for name in found)
     elif opcode == "LEARN" and answer.count:
         for name in _of_lessons(before, after, options, answer.stages):
             yield ("layers", "lesson", name) if after.layers else ("lesson", after.kind.name, name)

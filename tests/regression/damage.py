@@ -150,8 +150,21 @@ def table_at_a_limit(rng, config, words):
 def front_end(rng, config, words):
     """For a sound load that has one."""
     at = 4 + (2 + 4 * (words[5] >> 16) if words[2] & tables.LAYERS else 0)
-    if rng.random() < 0.5:
+    if rng.random() < 0.4:
         return resealed(_flip(rng, words, at + int(rng.integers(4))))
+    if rng.random() < 0.3:  # a knee or a centre, of a feature or of the record after the last
+        at += 4 + 3 * min(between(rng, 0, (words[at] >> 16) + 1), words[at] & 0xFFFF)
+        knee = words[at] & ~(63 << 16) | pick(rng, [19, 20, int(rng.integers(64))]) << 16
+        return resealed(pick(rng, [_flip(rng, words, at), [*words[:at], knee, *words[at + 1 :]]]))
+    if rng.random() < 0.3:  # a count that its shift just allows, or one more
+        low, bits, shift_at = pick(rng, [(0, 16, 16), (21, 6, 27)])
+        shift = int(rng.integers(bits + 1))
+        last = min((1 << shift) - pick(rng, [0, 1]), (1 << bits) - 1)
+        word = words[at + 2] & 1 << 30 | last << low | shift << shift_at
+        return resealed([*words[: at + 2], word, *words[at + 3 :]])
+    if rng.random() < 0.2:  # as many features as records, or one more
+        counts = words[at] & 0xFFFF | (words[at] & 0xFFFF) + pick(rng, [0, 1]) << 16
+        return resealed([*words[:at], counts, *words[at + 1 :]])
     records, scratch = (
         limit + pick(rng, [0, 1]) for limit in (config.coefficients - 1, config.scratch)
     )

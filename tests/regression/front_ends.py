@@ -25,7 +25,14 @@ def read(config, words, at):
     first, second, third, fourth = [*words[at:][:4], 0, 0, 0, 0][:4]
     largest = max(bits(first, 0, 16), bits(first, 16, 16), bits(second, 0, 14))
     is_large = largest >= config.coefficients or bits(second, 14, 17) > config.scratch
-    return 4 + 3 * (bits(first, 0, 16) + 1), is_large or second >> 31 or third >> 31 or fourth >> 20
+    faults = [is_large, second >> 31, third >> 31, fourth >> 20]
+    faults.append(bits(first, 16, 16) > bits(first, 0, 16))
+    faults.append(bits(third, 0, 16) >> bits(third, 16, 5))
+    faults.append(bits(third, 21, 6) >> bits(third, 27, 3))
+    for source in words[at + 4 :: 3][: bits(first, 16, 16) + 1]:
+        knee = bits(source, 16, 6, True)
+        faults += [knee > 19, bits(third, 30, 1) and (knee < 0 or bits(source, 0, 16))]
+    return 4 + 3 * (bits(first, 0, 16) + 1), any(faults)
 
 
 class Held:
@@ -50,17 +57,25 @@ def vectors(image, readings):
     """Those of every whole window of one recording."""
     (first, _, third, fourth), width = image.front_end.words()[:4], image.shape.width
     records, features = image.front_end.records.tolist(), bits(first, 16, 16) + 1
-    frames = [list(reading) for reading in readings]
-    if bits(third, 30, 1):
-        frames, records = _levels(frames, records[features:], third), records[:features]
-    inputs = [each for frame in frames for each in _scaled(frame, records, image.bits)]
+    scaling = _scaling(records[:features] if bits(third, 30, 1) else records, features)
+    frames = frames_of(image.front_end, readings)
+    inputs = [each for frame in frames for each in _scaled(frame, scaling, image.bits)]
     starts = range(0, len(inputs) - width + 1, int(fourth) + 1)
     return np.array([inputs[n : n + width] for n in starts], np.int8).reshape(-1, width)
 
 
+def frames_of(section, readings):
+    """The features of each frame, before they are scaled."""
+    (first, _, third), frames = section.words()[:3], [list(reading) for reading in readings]
+    bands = section.records.tolist()[bits(first, 16, 16) + 1 :]
+    return _levels(frames, bands, third) if bits(third, 30, 1) else frames
+
+
 def _levels(readings, bands, word):
     frame, averaged = bits(word, 0, 16) + 1, bits(word, 21, 6) + 1
-    bands = [(bits(first, 0, 18) // 2, bits(second, 0, 18, True)) for first, second, _ in bands]
+    bands = [
+        (bits(first, 0, 18, True) / 2, bits(second, 0, 18, True)) for first, second, _ in bands
+    ]
     channels = zip(*readings, strict=True)
     outputs = [sensors.plain_filter(list(x), *band) for x in channels for band in bands]
     levels = [
@@ -73,21 +88,26 @@ def _levels(readings, bands, word):
     ]
 
 
-def _scaled(values, records, model_bits):
+def _scaling(records, features):
+    sources, slopes, biases = zip(*records, strict=True)
+    knees = [max(bits(each, 16, 6, True), -1) for each in sources[:features]]
+    return SimpleNamespace(
+        gain=[bits(each, 0, 15) for each in slopes],
+        shift=[bits(each, 15, 5) for each in slopes],
+        bias=[bits(each, 0, 32, True) for each in biases],
+        centre=[bits(each, 0, 16, True) for each in sources],
+        knee=knees + [-1] * (len(records) - features),
+        terms=[[bits(each, 8 * k, 8, True) for k in range(4)] for each in sources],
+    )
+
+
+def _scaled(values, scaling, model_bits):
     fine, inputs = [0], []
-    for n, (source, slope, bias) in enumerate(records):
-        own = {
-            "gain": bits(slope, 0, 15),
-            "shift": bits(slope, 15, 5),
-            "bias": bits(bias, 0, 32, True),
-        }
-        own |= {"centre": bits(source, 0, 16, True), "knee": bits(source, 16, 6, True)}
+    for n, terms in enumerate(scaling.terms):
         if n < len(values):
             value = values[n]
         else:
-            terms, own["knee"] = [bits(source, 8 * k, 8, True) for k in range(4)], -1
             value = sum(fine[term] if term > 0 else -fine[-term] for term in terms)
-        scaling = SimpleNamespace(**{name: [number] for name, number in own.items()})
-        fine.append(sensors.plain_fine(scaling, 0, value, model_bits))
-        inputs.append(sensors.plain_input(scaling, 0, value, model_bits))
+        fine.append(sensors.plain_fine(scaling, n, value, model_bits))
+        inputs.append(sensors.plain_input(scaling, n, value, model_bits))
     return inputs

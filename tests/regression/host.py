@@ -1,5 +1,6 @@
 """The host's side of a session: the real driver, on a checked link."""
 
+import cocotb
 import numpy as np
 from cocotb.task import resume
 
@@ -19,13 +20,13 @@ CHANGING = [each for each in Register if Register.STATUS <= each <= Register.MOD
 class Host:
     def __init__(self, link, core, seed):
         self.core, self.config, self.rng = core, core.config, np.random.default_rng(seed)
-        self.link = CheckedLink(link, Reference(core.config, core.features, core.built_in))
+        built_in = core.built_in and core.built_in.image_for(core.config)
+        self.link = CheckedLink(link, Reference(core.config, core.features, built_in))
         self.link.hits.update(coverage.of_core(core))
-        self.driver, self.hit = Driver(self.link), self.link.hit
-        self.model = models.as_model(core.built_in or stimulus.small_image(self.rng, self.config))
-        if core.built_in:
+        self.driver, self.hit = None if core.no_host else Driver(self.link), self.link.hit
+        self.model = core.built_in or models.as_model(stimulus.small_image(self.rng, self.config))
+        if core.built_in and self.driver:
             self.driver.attach(self.model)
-        self.timings = []  # shapes, with their latency and cycles a sample
 
     @property
     def reference(self):
@@ -39,10 +40,15 @@ class Host:
     def pick(self, choices):
         return stimulus.pick(self.rng, choices)
 
+    def affords(self, share):
+        """Whether to do something long: in this share of cases, and never under Icarus."""
+        return self.rng.random() < share and "icarus" not in cocotb.SIM_NAME.lower()
+
     @resume
     async def set_pace(self, route, stall):
-        self.link.route = route
-        self.link.ports.stall_by(stall)
+        self.link.route, self.link.ports.stall = route, stall
+        if self.driver:
+            self.link.ports.stall_by(stall)
 
     def load(self, image=None, model=None):
         self.model = model or models.as_model(image)
@@ -52,7 +58,8 @@ class Host:
         """The words of a sound request, most often of a sort that the model takes."""
         opcodes = [Opcode.LOAD, Opcode.CLASSIFY] * 3
         opcodes += [Opcode.LEARN, Opcode.SAVE] * (3 if self.image.shape.kind.family.learns else 1)
-        opcodes += [Opcode.CLASSIFY_RAW] * (6 if self.image.front_end else 1)
+        takes_raw = self.image.front_end and self.core.takes_raw
+        opcodes += [Opcode.CLASSIFY_RAW] * (6 if takes_raw else 1)
         opcode = opcode or self.pick(opcodes)
         request = stimulus.sound_request(self.rng, self.config, self.image, opcode, words)
         return from_bytes(request).tolist()

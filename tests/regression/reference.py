@@ -3,7 +3,7 @@
 The golden model does the arithmetic. This knows nothing of cycles.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -51,6 +51,8 @@ class Reference:
 
     def __init__(self, config, features, built_in=None):
         self.config, self.features = config, features
+        if built_in and built_in.front_end:
+            built_in = replace(built_in, front_end=front_ends.Held(built_in.front_end.words()))
         self.image, self.crc = built_in, from_bytes(built_in.encode())[-1] if built_in else 0
         self.loads = 0  # which no reset clears
         self.reset()
@@ -121,7 +123,7 @@ class Reference:
         needs_prototypes = opcode in (Opcode.LEARN, Opcode.SAVE)
         is_raw = opcode == Opcode.CLASSIFY_RAW
         has_width = is_raw or opcode in (Opcode.CLASSIFY, Opcode.LEARN)
-        if is_raw and not self.config.coefficients:
+        if is_raw and (not self.config.coefficients or Feature.SENSOR in self.features):
             return Status.UNKNOWN_OPCODE
         if opcode not in OPTIONS or (needs_prototypes and not self.config.learns):
             return Status.UNKNOWN_OPCODE

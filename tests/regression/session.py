@@ -1,5 +1,6 @@
 """The scenario that runs in the simulator: a seeded sequence of episodes."""
 
+import gc
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -7,19 +8,22 @@ import cocotb
 from cocotb.task import resume
 
 from ni1000.cosim.bench.harness import core_ports
+from ni1000.cosim.bench.patience import PATIENCE
 from ni1000.spec.config import Config
 from ni1000.spec.registers import Feature
+from ni1000.spec.sensor import sensor_ports
 from tests.regression import coverage
-from tests.regression.episodes import bus, resets, traffic, window
+from tests.regression.episodes import bus, resets, sensor, traffic, window
 from tests.regression.host import Host
 
-# How many of each there are in about a hundred.
+# How many of each there are in a deck, which a run shuffles and deals again and again.
 EPISODES = {
-    traffic.new_model: 16,
+    traffic.new_model: 24,
     traffic.on_the_edges: 2,
     traffic.load_in_pieces: 2,
     traffic.second_host: 1,
-    traffic.malformed: 52,
+    traffic.malformed: 12,
+    traffic.barrage: 2,
     traffic.every_bit: 2,
     traffic.queued: 3,
     traffic.timed: 2,
@@ -35,18 +39,60 @@ WINDOW_EPISODES = {
     window.turns: 1,
     window.dropped_words: 1,
 }
-
-
-LAYER_EPISODES = {traffic.odd_tables: 4}
-FRONT_END_EPISODES = {traffic.raw_values: 10, traffic.odd_front_ends: 2}
+LAYER_EPISODES = {traffic.odd_tables: 4, resets.reset_in_a_layer: 2}
+WIDE_EPISODES = {traffic.short_transfers: 2}
+FRONT_END_EPISODES = {traffic.odd_front_ends: 2}
+RAW_EPISODES = {traffic.raw_values: 10, traffic.raw_close_up: 6}
+SENSOR_EPISODES = {
+    sensor.bursts: 5,
+    sensor.lessons: 3,
+    sensor.reset_in_a_window: 2,
+    sensor.at_the_stated_rate: 1,
+}
+HOSTED_SENSOR_EPISODES = {
+    sensor.taught_during_a_load: 2,
+    sensor.close_up: 8,
+    sensor.reloaded: 1,
+    sensor.no_front_end: 1,
+}
+# A storm has so many times as many of these.
+STORM = {
+    traffic.barrage: 12,
+    resets.soft_reset: 5,
+    resets.hard_reset: 6,
+    resets.reset_in_a_layer: 3,
+    sensor.reset_in_a_window: 3,
+}
 
 
 @dataclass(frozen=True)
 class CoreOptions:
     config: Config
     window: bool = False
-    built_in: object = None  # an image
+    built_in: object = None  # a model
     wishbone: bool = False  # only with the window
+    sensor: bool = False
+    no_host: bool = False  # only with a sensor and a built-in model
+    active_low_reset: bool = False
+
+    @property
+    def takes_raw(self):
+        return bool(self.config.coefficients) and not self.sensor
+
+    @property
+    def episodes(self):
+        config, hosted = self.config, not self.no_host
+        groups = [
+            (EPISODES, hosted),
+            (WINDOW_EPISODES, self.window),
+            (LAYER_EPISODES, hosted and config.layers),
+            (WIDE_EPISODES, hosted and config.port_words > 1),
+            (FRONT_END_EPISODES, hosted and config.coefficients),
+            (RAW_EPISODES, self.takes_raw),
+            (SENSOR_EPISODES, self.sensor),
+            (HOSTED_SENSOR_EPISODES, hosted and self.sensor),
+        ]
+        return {each: count for group, has in groups if has for each, count in group.items()}
 
     @property
     def features(self):
@@ -54,6 +100,7 @@ class CoreOptions:
         options |= Feature.LAYERS * bool(self.config.layers)
         options |= Feature.ONE_DISTANCE * self.config.one_distance
         options |= Feature.FRONT_END * bool(self.config.coefficients)
+        options |= Feature.SENSOR * self.sensor
         options |= Feature.WIDE * (self.config.samples > 1 or self.config.port_bits > 32)
         options |= Feature.NO_TWO_DISTANCES * (not self.config.two_distances)
         return Feature(options | Feature.MODEL_LOADS * self.config.learns)
@@ -63,7 +110,6 @@ class CoreOptions:
 class Record:
     episodes: Counter = field(default_factory=Counter)
     hits: Counter = field(default_factory=Counter)
-    timings: list = field(default_factory=list)
 
 
 @resume
@@ -83,22 +129,20 @@ async def watch_for_unknowns(dut, names):
     return unknown
 
 
-def session(link, core, seed, length):
-    _, outputs = core_ports(core.wishbone)
-    unknown = watch_for_unknowns(link.ports.dut, [*outputs, *["irq"] * core.window])
-    link.ports.patience += 3 * core.config.weights + 20 * core.config.neurons  # a late save
-    link.ports.patience += 10_000 * core.config.layers  # a table's check, or a long layer
-    host, record = Host(link, core, seed), Record()
-    weights = EPISODES | (WINDOW_EPISODES if core.window else {})
-    weights |= LAYER_EPISODES if core.config.layers else {}
-    weights |= FRONT_END_EPISODES if core.config.coefficients else {}
-    link.ports.patience += 100 * core.config.coefficients  # a frame's levels
-    deck = [episode for episode, count in weights.items() for _ in range(count)]
+def session(link, core, seed, length, storm=False):
+    gc.freeze()  # or the collector spends a tenth of the run on what was imported
+    outputs = [*core_ports(core.wishbone)[1]] * (not core.no_host) + ["irq"] * core.window
+    ports = sensor_ports(core.config) if core.sensor else {}
+    outputs += [name for name, port in ports.items() if not port.is_input]
+    unknown = watch_for_unknowns(link.ports.dut, outputs)
+    host, record, more = Host(link, core, seed), Record(), STORM if storm else {}
+    deck = [each for each, count in core.episodes.items() for _ in range(count * more.get(each, 1))]
     routes = ["buffers"] * 5 + ["drivers"] * 2 + ["window"] * core.window
     for number in range(length):
         if number % len(deck) == 0:
             host.rng.shuffle(deck)
         episode = deck[number % len(deck)]
+        link.ports.patience = PATIENCE
         try:
             host.set_pace(host.pick(routes), host.pick([0.0, *coverage.STALLS]))
             episode(host)
@@ -107,5 +151,5 @@ def session(link, core, seed, length):
             error.add_note(f"In episode {number}, {episode.__name__}")
             raise
         record.episodes[episode.__name__] += 1
-    record.hits, record.timings = host.link.hits, host.timings
+    record.hits = host.link.hits
     return record

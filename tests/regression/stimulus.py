@@ -36,15 +36,16 @@ def scaled(rng, form, size=()):
 
 def random_shape(rng, config):
     if config.layers and rng.random() < 0.6:
-        shape = nets.random_shape(rng, config, pick(rng, config.kinds), side=7, most_work=200)
+        kind, longest = pick(rng, config.kinds), pick(rng, [0, 0, min(config.activations, 512)])
+        shape = nets.random_shape(rng, config, kind, 7, 200 + longest, longest)
         is_full = shape.has_neurons and rng.random() < 0.2
         return replace(shape, neurons=config.capacity_for(shape)) if is_full else shape
     return plain_shape(rng, config)
 
 
-def plain_shape(rng, config):
+def plain_shape(rng, config, kind=None):
     """A model with no layers."""
-    kind = pick(rng, config.kinds)
+    kind = pick(rng, config.kinds) if kind is None else kind
     is_mlp = kind is Kind.CITYBLOCK
     inputs = between(rng, 1, min(config.inputs, config.weight_rows * config.unit_lanes))
     most_neurons, most_classes = config.most_neurons(inputs), config.classes
@@ -193,16 +194,26 @@ def raw_request(rng, image, words=REQUEST_WORDS):
 
 
 def raw_model(rng, config, words=None):
-    """A model whose front end fits the core."""
+    """A model whose front end fits the core. Half have a head that hides no wrong input."""
     while True:
-        image = (
-            small_image(rng, config, words)
-            if words
-            else random_image(rng, random_shape(rng, config))
-        )
-        front_end = sensors.random_front_end(rng, image.shape.width, image.bits)
-        if (model := sensors.with_front_end(image, front_end)).image_for(config).front_end:
-            return model
+        if words:
+            image = small_image(rng, config, words)
+        elif rng.random() < 0.5:
+            image = random_image(rng, random_shape(rng, config))
+        else:
+            image = clear_head(rng, config, int(rng.integers(1, min(config.inputs, 64) + 1)))
+        if image:
+            front_end = sensors.random_front_end(rng, image.shape.width, image.bits)
+            if (model := sensors.with_front_end(image, front_end)).image_for(config).front_end:
+                return model
+
+
+def clear_head(rng, config, inputs):
+    """An image whose answer changes with any one input, if it fits: best of all, a distance."""
+    shape = plain_shape(rng, config, config.kinds[-1] if rng.random() < 0.7 else None)
+    shape = replace(shape, inputs=inputs, neurons=min(max(shape.neurons, 1), 3))
+    make = models.random_prototypes if shape.kind.family.learns else models.random_image
+    return None if config.misfit(shape) else make(rng, shape)
 
 
 def learn_request(rng, config, image, words=REQUEST_WORDS):

@@ -8,19 +8,21 @@ from cocotbext.axi.axil_channels import AxiLiteARTransaction
 from ni1000.cosim.bench.register_bus import WishboneRegisters
 from ni1000.firmware import Driver, codec
 from ni1000.spec.image import encode_shape
-from ni1000.spec.packets import LearnOption, Opcode, Status
+from ni1000.spec.packets import LearnOption, Opcode, Section, Status
 from ni1000.spec.registers import Control, Register, State
-from ni1000.spec.words import to_bytes, words_for
+from ni1000.spec.words import from_bytes, to_bytes, words_for
+from tests import nets
 from tests.regression import coverage, stimulus
 from tests.regression.episodes import traffic
 
 PLANNING = 1500  # about the cycles in which a core checks a layer
 
 
-def _begin(host):
+def _begin(host, opcode=None):
     """Start a request, and come back at a random cycle from its first to just past its last."""
     host.recover()
-    words = host.request(words=60) if host.rng.random() < 0.85 else traffic.malformed_request(host)
+    is_sound = opcode or host.rng.random() < 0.85
+    words = host.request(opcode, words=60) if is_sound else traffic.malformed_request(host)
     finished = copy(host.reference)
     answer = finished.answer(words)
     cycles = {"LOAD": 4 * len(words), "LEARN": 50 * answer.count, "SAVE": 9 * len(answer.body)}
@@ -34,6 +36,21 @@ def _begin(host):
     if wait := host.pick([int(host.rng.integers(cycles))] * 8 + [0, 3 * cycles]):
         host.link.wait(wait)
     return words, answer, finished
+
+
+def reset_in_a_layer(host):
+    """A trace shows how far a vector has come, as the core can be only a few words ahead of it."""
+    rng, config = host.rng, host.config
+    host.load(nets.random_net(rng, nets.random_shape(rng, config, host.pick(config.kinds), 4, 40)))
+    request = codec.classify_request(stimulus.vectors_for(rng, host.image, 2), Section.TRACE)
+    words, finished = from_bytes(request).tolist(), copy(host.reference)
+    traces = [2 * layer.grid.size for layer in host.image.shape.layers]
+    number, kind = rng.integers(len(traces)), host.pick(["soft", "hard"])
+    answer = finished.answer(words)
+    host.link.offer(words)
+    host.link.count_words(sum(traces[:number]) + 1 + rng.integers(traces[number] // 2))
+    (_soft_reset if kind == "soft" else _hard_reset)(host, words, answer, finished)
+    host.hit("mid-layer", kind, "later" if number else "first")
 
 
 class _Resetter:
@@ -55,11 +72,14 @@ class _Resetter:
             self.answers.append(list(self.link.ports.sink.recv_nowait().tdata))
 
 
-def soft_reset(host):
+def soft_reset(host, opcode=None):
+    _soft_reset(host, *_begin(host, opcode))
+
+
+def _soft_reset(host, words, whole, finished):
     link, resetter = host.link, _Resetter(host.link)
     driver = copy(host.driver)
     driver._link = resetter
-    words, whole, finished = _begin(host)
     if host.rng.random() < 0.25:
         _reset_with_the_answer_held_back(host, resetter)
     driver.reset()
@@ -95,6 +115,7 @@ def soft_reset(host):
         counted = link.read_register(Register.MODEL_LOADS) == finished.loads
         host.hit("load and reset", "soft", "counted" if counted else "not counted")
     _check_afterwards(host)
+    host.hit("recovered", "soft reset")
 
 
 def _reset_with_the_answer_held_back(host, resetter):
@@ -156,8 +177,11 @@ def _settle_lessons(host, words, answered, sent):
 
 
 def hard_reset(host):
+    _hard_reset(host, *_begin(host))
+
+
+def _hard_reset(host, words, whole, finished):
     cycles = host.pick([1, 1, 2, 5])
-    words, _, finished = _begin(host)
     sent, answered = _pulse_reset(host.link.ports, cycles, host.pick([None, Register.STATUS]))
     changing = finished.image is not host.reference.image
     host.reference.reset()
@@ -173,6 +197,7 @@ def hard_reset(host):
     if host.rng.random() < 0.2:
         host.driver = Driver(host.link)
     _check_afterwards(host)
+    host.hit("recovered", "hard reset")
 
 
 def _settle_count(host, finished, sent, answered):

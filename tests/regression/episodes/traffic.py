@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 
 from ni1000.firmware import Driver, ProtocolError, codec
+from ni1000.hdl.timing import latency, least_cycles
 from ni1000.spec import formats
 from ni1000.spec.packets import LearnOption, LoadOption, Opcode, Section, Status
 from ni1000.spec.words import from_bytes, words_for
 from tests import sensors
-from tests.regression import damage, stimulus
+from tests.regression import damage, stimulus, wild_front_ends
 from tests.regression.checked_link import compare
 
 TIMED_VECTORS = 24
+BARRAGE = 25
 
 
 def new_model(host):
@@ -42,6 +44,8 @@ def raw_values(host):
         np.array_equal(getattr(found, n), getattr(golden, n))
         for n in ("classes", "margins", "distances")
     )
+    if host.rng.random() < 0.4:
+        host.load(model=wild_front_ends.with_any_records(host.rng, model))
     for _ in range(6):
         host.link.send(host.request(host.pick([Opcode.CLASSIFY_RAW] * 5 + list(Opcode)[1:]), 100))
     if shape.kind.family.learns:
@@ -49,12 +53,21 @@ def raw_values(host):
     host.check_registers()
 
 
+def raw_close_up(host):
+    """The last bits of the features, and the top bits of the counters and the sums."""
+    model, readings = wild_front_ends.close_up(host.rng, host.config, host.affords(0.3))
+    host.set_pace("buffers", 0.0)
+    host.load(model=model)
+    host.link.exchange(codec.raw_request(readings, Section.TRACE))
+    assert host.link.latest.count
+
+
 def odd_front_ends(host):
     """Headers with a size on a limit of the core or just past it, or with any bit changed."""
     host.set_pace("buffers", 0.0)
     image = stimulus.raw_model(host.rng, host.config, 60).image_for(host.config)
     sound = from_bytes(codec.request(Opcode.LOAD, image.encode())).tolist()
-    for _ in range(8):
+    for _ in range(16):
         host.hit(
             "front end", host.link.send(damage.front_end(host.rng, host.config, sound)).status.name
         )
@@ -101,7 +114,10 @@ def load_in_pieces(host):
     for n, piece in enumerate(np.split(words, cuts)):
         host.link.send([Opcode.LOAD | LoadOption.CONTINUE * (n > 0) << 8, len(piece), *piece])
         if n < len(cuts) and host.rng.random() < 0.4:
-            host.link.send(host.request(host.pick(list(Opcode)[1:]), words=40))
+            opcode = host.pick(list(Opcode)[1:])
+            answer = host.link.send(host.request(opcode, words=40))
+            if opcode is Opcode.LEARN and answer.status is Status.NO_MODEL:
+                host.hit("load", "refuses a lesson")
             host.hit("load", "with requests between")
     host.hit("load", "in pieces")
     host.link.send(host.request(Opcode.CLASSIFY))
@@ -139,6 +155,26 @@ def malformed(host):
         host.driver.take_errors()
     host.check_registers(1)
     host.recover()
+    host.hit("recovered", "malformed")
+
+
+def barrage(host):
+    """The same many times over, with no driver. A traced classification follows each."""
+    link, rng, ways = host.link, host.rng, damage.ways(host.config)
+    host.set_pace("buffers", link.ports.stall)
+    host.load(stimulus.small_image(rng, host.config, 40))
+    image, sound = host.image, [host.request(words=40) for _ in range(4)]
+    load = from_bytes(codec.request(Opcode.LOAD, image.encode())).tolist()
+    for x in stimulus.vectors_for(rng, image, BARRAGE)[:, None]:
+        loads = host.reference.loads
+        while link.send(host.pick(ways)(rng, host.config, host.pick(sound))).status is Status.OK:
+            pass
+        if not host.reference.image or host.reference.loads != loads:
+            link.send(load)
+        link.exchange(codec.classify_request(x, image.shape.kind.answer.sections))
+        assert link.latest.count == 1
+        host.hit("recovered", "malformed")
+    host.check_registers()
 
 
 def every_bit(host):
@@ -191,8 +227,27 @@ def queued(host):
     host.check_registers()
 
 
+def short_transfers(host):
+    """Any transfer of a wide port may be short. What follows its first gap is noise."""
+    rng, width = host.rng, host.config.port_words
+    if rng.random() < 0.5:
+        host.load(stimulus.random_image(rng, stimulus.plain_shape(rng, host.config)))
+    request = host.request(host.pick([None, Opcode.CLASSIFY]), words=120)
+    due, left, words, kept = host.link.expect(request), request, [], []
+    while left:
+        count = min(len(left), host.pick([width, width, int(rng.integers(1, width + 1))]))
+        words += left[:count] + rng.integers(1 << 32, size=width - count).tolist()
+        kept += ([1] * count + [0, *rng.integers(2, size=width).tolist()])[:width]
+        left = left[count:]
+        if left and count < width:
+            host.hit("wide", "short transfer")
+    host.link.offer_in_parts(words, kept)
+    compare(host.link.receive(len(request) + len(due)), due, request)
+    host.link.drain()
+
+
 def timed(host):
-    """Note the cycles of a batch with no stalls. `runs.py` knows what they should be."""
+    """A batch with no stalls takes the cycles that the datasheet would state."""
     host.set_pace("buffers", 0.0)
     host.load(stimulus.random_image(host.rng, stimulus.random_shape(host.rng, host.config)))
     shape = host.image.shape
@@ -204,8 +259,10 @@ def timed(host):
     steady = (timing.answer[-2] - timing.answer[-10]) / 8
     if host.config.samples > 1 or host.config.port_words > 1:
         # Results come in bursts, so only the whole request bounds their rate.
-        steady = (timing.answer[-1] - timing.request) / len(x)
+        steady = (timing.answer[-1] - timing.request) / (len(x) - 1)
     if host.config.port_words > 1:  # a result waits for the words that share its transfer
         host.link.exchange(codec.classify_request(x[:1], Section(0)))
         timing = host.link.ports.timing
-    host.timings.append((shape, timing.answer[0] - timing.request, steady))
+    first = timing.answer[0] - timing.request
+    assert first == latency(host.config, shape), f"the latency of {shape} is {first}"
+    assert steady >= least_cycles(host.config, shape), f"{shape} takes {steady} cycles"
