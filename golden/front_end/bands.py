@@ -22,6 +22,7 @@ FILTERS_AT_ONCE = 4096  # more would not stay in the processor's cache
 BLOCK_VALUES = 1 << 17
 PIECE = 512  # readings, at the least, between two places where the filters' state is kept
 LEAST_STRETCH = 16  # pieces. A shorter one would mostly be filtered twice
+MOST_PASSES = 4  # over all the pieces, before the stretches of a recording take turns
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,7 +71,11 @@ class Bands:
         lanes = ceil_div(FILTERS_AT_ONCE, channels * len(self))
         due = np.flatnonzero(place % max(ceil_div(len(owner), lanes), LEAST_STRETCH) == 0)
         states[:, due] = 0
-        while len(now := due[:lanes]):
+        patience = MOST_PASSES * len(owner)
+        while len(due):
+            # Without noise, states may never meet. Then only a recording's first stretch is of use.
+            now = (due if patience > 0 else due[np.diff(owner[due], prepend=-1) > 0])[:lanes]
+            patience -= len(now)
             starts, state = place[now] * frames * frame, states[:, now].astype(np.int64)
             x = _changes([recordings[n] for n in owner[now]], starts, frames * frame)
             rows = firsts[now] + np.arange(frames)[:, None]
@@ -79,7 +84,7 @@ class Bands:
             after, state = now[goes_on] + 1, state[:, goes_on]
             differs = (states[:, after] != state).any(axis=(0, 2, 3))
             states[:, after] = state
-            due = np.union1d(after[differs], due[lanes:])
+            due = np.union1d(after[differs], np.setdiff1d(due, now, assume_unique=True))
         return found
 
     def _levels(self, changes: Integers, state: Integers, frame: int) -> Integers:

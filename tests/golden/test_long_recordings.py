@@ -53,6 +53,20 @@ def test_a_long_recording_takes_few_steps_to_filter(rng, monkeypatch):
     assert sum(steps) < (1 << 20) / 10
 
 
+def test_stretches_that_never_meet_take_turns(monkeypatch):
+    """A tone with no noise leaves each stretch in a cycle of its own."""
+    tone, bank = np.rint(9000 * np.sin(np.arange(1 << 14) * np.pi / 8)), by_pitch(24, 128)
+    pieces, outputs = [], bands.Bands.outputs
+    monkeypatch.setattr(bands, "PIECE", 10**6)
+    single = bank.levels(x := [tone.astype(np.int16)[:, None]], 16)
+    monkeypatch.setattr(bands, "PIECE", 16)
+    monkeypatch.setattr(
+        bands.Bands, "outputs", lambda *given: pieces.append(given[1].shape[1]) or outputs(*given)
+    )
+    np.testing.assert_array_equal(bank.levels(x, 16), single)
+    assert bands.MOST_PASSES < sum(pieces) / len(single) < bands.MOST_PASSES + 1.1
+
+
 def test_blocks_of_readings_do_not_change_the_model(rng, monkeypatch):
     x = rng.normal(size=(2, 999, 3)) * [1, 50, 0] + noise(rng, 2, 999, 1) * [0, 0, 1]
     x[rng.random(x.shape) < 0.1] = np.nan
