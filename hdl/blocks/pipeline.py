@@ -15,7 +15,10 @@ LUT_RAM = "distributed"  # the `style` that keeps a memory out of block RAM
 
 
 def register(m: Module, value: Any, name: str, shape: ShapeLike | None = None) -> Any:
-    """``value``, one cycle later. A ``shape`` must hold every value that can occur."""
+    """``value``, one cycle later. A ``shape`` must hold every value that can occur.
+
+    Call it outside any ``If`` or ``State``, which would become the register's enable.
+    """
     copy = Signal(value.shape() if shape is None else shape, name=name, reset_less=True)
     m.d.sync += copy.eq(value)
     return copy

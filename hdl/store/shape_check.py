@@ -72,6 +72,9 @@ class ShapeCheck(wiring.Component):
         chunks_less_one = shape.last_input[exact_log2(config.unit_lanes) :]
         slots_less_one = shape.last_neuron[exact_log2(config.hidden_per_cycle) :]
         planner = self._planner(m) if config.layers else None
+        if config.coefficients:
+            most = config.history - HISTORY_SLACK
+            is_long = register(m, shape.front_end & (last_value(shape) >= most), "is_long")
         with m.FSM():
             with m.State("idle"), m.If(self.second):
                 m.next = "sizes"
@@ -110,8 +113,6 @@ class ShapeCheck(wiring.Component):
             with m.State("fits"):
                 m.d.comb += self.fits.eq(1)
                 if config.coefficients:
-                    most = config.history - HISTORY_SLACK
-                    is_long = register(m, shape.front_end & (last_value(shape) >= most), "is_long")
                     m.d.comb += [self.fits.eq(~is_long), self.misfit.eq(is_long)]
                 m.next = "idle"
             with m.State("misfit"):

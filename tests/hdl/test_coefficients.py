@@ -1,13 +1,26 @@
 """Words of a front end that Python's classes never write, but that a host can load."""
 
+from dataclasses import replace
+
 import pytest
 
 from ni1000.hdl.front_end.raw.payloads import Sizes
 from ni1000.hdl.front_end.raw.scaler import Scaler
 from ni1000.hdl.store.coefficients import Coefficients
 from ni1000.hdl.store.contents import EMPTY
+from ni1000.hdl.store.shape_check import ShapeCheck
 from ni1000.spec import PRESETS
-from ni1000.spec.front_end import HEADER, INTERCEPT, LINEAR, SLOPE, SOURCE, FrontEndShape
+from ni1000.spec.front_end import (
+    HEADER,
+    HISTORY_SLACK,
+    INTERCEPT,
+    LINEAR,
+    SLOPE,
+    SOURCE,
+    FrontEndShape,
+)
+from ni1000.spec.image import encode_shape
+from ni1000.spec.shape import Shape
 from tests.hdl.simulation import run
 
 SIZES = Sizes.of(PRESETS["deep"], EMPTY)
@@ -102,3 +115,22 @@ def test_the_largest_bias_does_not_turn_an_input_around(value, bias):
         assert ctx.get(block.o.valid) and ctx.get(block.o.payload) == (12 if value > 0 else -12)
 
     run(block, bench)
+
+
+def test_a_window_is_judged_by_its_own_length_and_not_by_that_of_the_load_before():
+    config = replace(PRESETS["tiny"], coefficients=1, history=32)
+    check, longest = ShapeCheck(config), config.history - HISTORY_SLACK
+
+    async def bench(ctx):
+        for width in (longest + 1, longest, longest + 1, longest + 1, 1):
+            shape = Shape(5, width, 1, 2, front_end=FrontEndShape(channels=1))
+            for word, pulse in zip(encode_shape(shape), (check.first, check.second), strict=False):
+                ctx.set(check.word, int(word))
+                await ctx.tick()
+                ctx.set(pulse, 1)
+                await ctx.tick()
+                ctx.set(pulse, 0)
+            ends = [(await ctx.tick().sample(check.fits, check.misfit))[2:] for _ in range(20)]
+            assert [each for each in ends if any(each)] == [(width <= longest, width > longest)]
+
+    run(check, bench)
