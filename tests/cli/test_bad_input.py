@@ -115,7 +115,7 @@ CASES = [
     ("train d.npz", "required: -o"),
     ("predict m.npz d.npz -o m.npz", "already one of this command's files"),
     ("verilog -o new --preset huge", "neither tiny, small, deep, full, fast nor fit"),
-    ("verilog -o new --preset deep.toml", "deep.toml is not a TOML file"),
+    ("verilog -o new --preset deep.toml", "deep.toml has lists or tables that are nested too"),
     ("verilog -o new --preset vast.toml", "vast.toml: lanes is too long to show"),
     ("verilog -o new --preset fit", "--model"),
     ("verilog -o new --model cut.npz", "damaged"),

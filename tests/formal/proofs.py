@@ -38,7 +38,7 @@ from ni1000.spec.registers import WINDOW_WORDS
 from tests.bugs import Bug, Named, cleared_by, replaced_by, set_by, stuck, truncated
 from tests.formal import front_end, layers, streams
 from tests.formal.sby import ANY_CONTENTS_AND_PRODUCTS, BITS_ALONE, REGISTERED, Proof
-from tests.regression.runs import WHOLE
+from tests.regression.cores import WHOLE
 
 TINY = PRESETS["tiny"]
 # Six columns, and up to four groups of two slots.

@@ -10,7 +10,7 @@ from ni1000.cosim.cache import cache_root, content_key
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
 from tests.mutation import trials
-from tests.mutation.idle import is_idle
+from tests.mutation.idle import Netlist, is_idle
 from tests.mutation.mutants import plant
 from tests.mutation.screen import Difference, differences, with_recorder
 from tests.regression.cores import CORES, verilog_of
@@ -76,9 +76,9 @@ def main():
     planted = plant(core, given.count, given.seed)
     mutants = [each for each in planted.mutants if each.number in (given.only or [each.number])]
     left = survivors(core, planted, mutants, plan(given.core, given.length))
-    caught, idle = len(mutants) - len(left), 0
+    caught, idle, netlist = len(mutants) - len(left), 0, Netlist(planted.tables)
     for mutant, differs in left:
-        idle += (is_proved := not differs and is_idle(planted.tables, mutant.number))
+        idle += (is_proved := not differs and is_idle(netlist, mutant.number))
         print("idle" if is_proved else "SURVIVED", mutant, *["(its ports differ)"] * differs)
     print(f"{len(mutants)} drawn, of which {idle} are proved to change nothing")
     print(f"{caught} of {len(mutants) - idle} mutants caught")

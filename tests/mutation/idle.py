@@ -16,9 +16,8 @@ MOST_BITS = 150  # that may differ, before it gives up
 EFFORT = 2_000_000  # for each question, in z3's own units, so that any machine answers alike
 
 
-def is_idle(tables, number):
+def is_idle(netlist, number):
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))
-    netlist = _netlist(tables)
     sound, states = _Logic(netlist, 0, set()), set()
     sources = {n for n in netlist.selects if number >> n - netlist.selects[0] & 1}
     while len(states) <= MOST_BITS:
@@ -34,7 +33,7 @@ def is_idle(tables, number):
     return False
 
 
-class _Netlist:
+class Netlist:
     """`reached` has what each net decides: a flip-flop, the data of a read port, or an output."""
 
     def __init__(self, tables):
@@ -55,12 +54,6 @@ class _Netlist:
                 pairs += [(net, data + n) for net in own]
         for net, state in pairs:
             self.reached.setdefault(net, set()).add(state)
-
-
-def _netlist(tables, kept={}):  # noqa: B006
-    if id(tables) not in kept:
-        kept[id(tables)] = _Netlist(tables), tables
-    return kept[id(tables)][0]
 
 
 class _Logic:

@@ -27,16 +27,18 @@ LEAST_LINES = 0.95
 def plan(seed):
     """The longest runs first. Any 15 random cores in a row have every width and set of modes."""
     first = 120 * seed
-    for core, runs, length in (("whole", 3, 1500), ("every", 2, 1000), ("others", 1, 600)):
+    for core, runs, length in (("whole", 2, 1200), ("every", 1, 900), ("others", 1, 600)):
         yield from (Run(core, first + n, length) for n in range(runs))
-    for core, runs in (("whole", 3), ("every", 3), ("tiny", 3), ("layered", 2), ("small", 1)):
-        yield from (Run(core, first + 10 + n, 1200, storm=True) for n in range(runs))
-    yield from (Run(core, first, 800, storm=True) for core in ("others", "wide", "wishbone"))
-    yield from (Run(core, first, 300) for core in ("deep", "small", "layered"))
+    for core, runs in (("every", 3), ("layered", 2), ("others", 1)):
+        yield from (Run(core, first + 10 + n, 1400, storm=True) for n in range(runs))
+    for core, runs in (("whole", 3), ("tiny", 2), ("small", 1)):
+        yield from (Run(core, first + 10 + n, 1800, storm=True) for n in range(runs))
+    yield from (Run(core, first + 1, 800, storm=True) for core in ("wide", "wishbone"))
+    yield from (Run(core, first, 250) for core in ("deep", "layered"))
     for core, runs in (("random-layered", 4), ("random-wide", 7), ("sensor", 4)):
-        yield from (Run(core, first + n, 300, storm=n % 2 == 0) for n in range(runs))
-    yield from (Run("no-host", first + n, 100) for n in range(6))
-    yield from (Run("random", first + n, 40, "icarus") for n in range(15))
+        yield from (Run(core, first + n, 250, storm=n % 2 == 0) for n in range(runs))
+    yield from (Run("no-host", first + n, 40) for n in range(6))
+    yield from (Run("random", first + n, 20, "icarus") for n in range(15))
     yield from (Run(core, first + 6, 15, "icarus") for core in ("sensor", "no-host"))
 
 

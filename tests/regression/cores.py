@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The cores of the regression, each made from a seed."""
 
 from dataclasses import replace

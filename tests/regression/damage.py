@@ -141,25 +141,40 @@ def table_at_a_limit(rng, config, words):
     for at in range(4, len(cells), 8):
         volume = tables.output_of(volume, cells[at : at + 8])
     inputs = tables.size_of(volume) + pick(rng, [0] * 9 + [1, -1])
-    if shape.has_neurons and rng.random() < 0.3:
-        second = second & ~0xFFFF | config.capacity_for(shape) + pick(rng, [0, 1])
     table = [low | high << 16 for low, high in zip(cells[::2], cells[1::2], strict=True)]
     return _with_body([Opcode.LOAD], [first & 0xFFFF | inputs % 65536 << 16, second, *table])
+
+
+def head_at_a_limit(rng, config, words):
+    """A sound table, with as many prototypes as there is room for, or one more.
+
+    Or else with a front end, and a sample that may be too long for its history.
+    """
+    has_front_end = config.coefficients and rng.random() < 0.4
+    longest = min(config.activations, 512) * (has_front_end or rng.random() < 0.3)
+    shape = nets.random_shape(rng, config, pick(rng, config.kinds), longest=longest)
+    first, second, *table = encode_shape(shape).tolist()
+    if has_front_end:
+        first |= tables.FRONT_END
+    elif shape.has_neurons:
+        second = second & ~0xFFFF | config.capacity_for(shape) + pick(rng, [0, 1])
+    return _with_body([Opcode.LOAD], [first, second, *table])
 
 
 def front_end(rng, config, words):
     """For a sound load that has one."""
     at = 4 + (2 + 4 * (words[5] >> 16) if words[2] & tables.LAYERS else 0)
-    if rng.random() < 0.4:
+    if rng.random() < 0.25:
         return resealed(_flip(rng, words, at + int(rng.integers(4))))
     if rng.random() < 0.3:  # a knee or a centre, of a feature or of the record after the last
         at += 4 + 3 * min(between(rng, 0, (words[at] >> 16) + 1), words[at] & 0xFFFF)
         knee = words[at] & ~(63 << 16) | pick(rng, [19, 20, int(rng.integers(64))]) << 16
         return resealed(pick(rng, [_flip(rng, words, at), [*words[:at], knee, *words[at + 1 :]]]))
-    if rng.random() < 0.3:  # a count that its shift just allows, or one more
+    if rng.random() < 0.6:  # a count, and a shift that is just enough for it or too small
         low, bits, shift_at = pick(rng, [(0, 16, 16), (21, 6, 27)])
-        shift = int(rng.integers(bits + 1))
-        last = min((1 << shift) - pick(rng, [0, 1]), (1 << bits) - 1)
+        top = int(rng.integers(bits))
+        last = pick(rng, [1 << top, 1 << top, (2 << top) - 1])
+        shift = pick(rng, [top, top + 1, int(rng.integers(top + 1)), int(rng.integers(bits + 2))])
         word = words[at + 2] & 1 << 30 | last << low | shift << shift_at
         return resealed([*words[: at + 2], word, *words[at + 3 :]])
     if rng.random() < 0.2:  # as many features as records, or one more
@@ -176,7 +191,7 @@ def front_end(rng, config, words):
 
 
 def ways(config):
-    return WAYS + [table_at_a_limit] * 6 * bool(config.layers)
+    return WAYS + [*[table_at_a_limit] * 4, head_at_a_limit] * bool(config.layers)
 
 
 WAYS = [

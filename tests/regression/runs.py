@@ -7,7 +7,7 @@ from ni1000.cosim.build import build
 from ni1000.cosim.cache import content_key, source_digest
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
-from tests.regression.cores import CORES, WHOLE, verilog_of  # noqa
+from tests.regression.cores import CORES, verilog_of
 from tests.regression.session import session
 
 TESTS = Path(__file__).parents[1]

@@ -26,6 +26,7 @@ EPISODES = {
     traffic.barrage: 2,
     traffic.every_bit: 2,
     traffic.queued: 3,
+    traffic.stop_and_go: 4,
     traffic.timed: 2,
     resets.soft_reset: 7,
     resets.hard_reset: 3,
@@ -34,7 +35,7 @@ EPISODES = {
     bus.polling: 1,
 }
 WINDOW_EPISODES = {
-    window.slow_reader: 1,
+    window.slow_reader: 2,
     window.half_an_answer: 1,
     window.turns: 1,
     window.dropped_words: 1,
@@ -53,13 +54,14 @@ HOSTED_SENSOR_EPISODES = {
     sensor.taught_during_a_load: 2,
     sensor.close_up: 8,
     sensor.reloaded: 1,
+    sensor.load_cut_off: 1,
     sensor.no_front_end: 1,
 }
 # A storm has so many times as many of these.
 STORM = {
-    traffic.barrage: 12,
-    resets.soft_reset: 5,
-    resets.hard_reset: 6,
+    traffic.barrage: 20,
+    resets.soft_reset: 9,
+    resets.hard_reset: 12,
     resets.reset_in_a_layer: 3,
     sensor.reset_in_a_window: 3,
 }

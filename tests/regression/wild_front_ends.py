@@ -79,14 +79,20 @@ def close_up(rng, config, is_long):
 
 
 def _slow_model(rng, config):
-    """A few inputs from many readings: a long frame, a mean of many frames, or a long hop."""
-    style, bands, frame, span = stimulus.pick(rng, ["frame", "mean", "hop"]), 1, 1, 1
-    if style == "frame":
+    """A long frame, a mean of many frames, a long hop, or as many filters as fit."""
+    style = stimulus.pick(rng, ["frame", "mean", "hop", "filters"])
+    channels = bands = frame = span = 1
+    if style == "filters":
+        channels = stimulus.between(rng, 1, 16)
+        most = min(config.coefficients // (channels + 1), config.scratch // (4 * channels), 8)
+        bands, frame = max(most, 1), int(rng.integers(1, 6))
+    elif style == "frame":
         most = min(1 << int(rng.integers(5, 18)), MAX_FRAME)
         frame = int(rng.integers(most // 2, most) + 1)
     elif style == "mean":
-        bands, frame = int(rng.integers(1, 3)), int(rng.integers(1, 3))
-        span = stimulus.between(rng, 1, int(np.clip(config.scratch // bands - 3, 1, MAX_AVERAGED)))
+        bands, frame = stimulus.pick(rng, [1, 1, 2]), int(rng.integers(1, 3))
+        most = int(np.clip(config.scratch // bands - 3, 1, MAX_AVERAGED))
+        span = stimulus.pick(rng, [most, int(rng.integers(1, most + 1))])
     hop = stimulus.between(rng, 1, 70_000) if style == "hop" else 1
     # These pass nearly all of a white noise, so its sums reach their top bits.
     filters = design(np.full(bands, 0.25), rng.uniform(0.1, 0.5, bands))
@@ -94,8 +100,8 @@ def _slow_model(rng, config):
     cut = Windowing(
         size=span * frame, hop=hop * frame, frame=frame, bands=filters, averaged=style == "mean"
     )
-    if image := stimulus.clear_head(rng, config, bands):
-        model = sensors.with_front_end(image, sensors.random_sensor(rng, 1, cut, image.bits))
+    if image := stimulus.clear_head(rng, config, channels * bands):
+        model = sensors.with_front_end(image, sensors.random_sensor(rng, channels, cut, image.bits))
         if model.image_for(config).front_end:
             return model
     return stimulus.raw_model(rng, config)

@@ -48,8 +48,10 @@ def _readings(host, windows):
 def _start(host, *steps):
     """A script may have to wait while a host has the core."""
     host.link.allow_for(host.model.image_for(host.config).shape)
-    host.link.ports.patience *= 20
+    ports = host.link.ports
+    usual, ports.patience = ports.patience, 15 * ports.patience
     host.link.raw.start(np.vstack(steps))
+    ports.patience = usual
 
 
 def _play(host, *steps):
@@ -99,7 +101,7 @@ def bursts(host):
 
 def close_up(host):
     """The last bits of the features, and the top bits of the counters and the sums."""
-    model, readings = wild_front_ends.close_up(host.rng, host.config, host.affords(0.3))
+    model, readings = wild_front_ends.close_up(host.rng, host.config, host.affords(0.4))
     host.load(model=model)
     played = _play(host, RESTART, feeder.values(readings), _ending(host))
     assert not len(played.overruns), "the core lost a value for which it had room"
@@ -127,7 +129,13 @@ HOST_WORK = [classifies, classifies, traffic.read_back, errs, aborts]
 
 def lessons(host):
     """Label some windows, each after the answer before it. An MLP must drop its labels."""
-    _lessons(host, _prepare(host, int(host.rng.integers(2, 9))), RESTART)
+    readings = _prepare(host, int(host.rng.integers(2, 9)))
+    shape = host.image.shape
+    if host.driver and shape.kind.family.learns and host.rng.random() < 0.4:  # all but full
+        shape = replace(shape, neurons=max(host.config.capacity_for(shape) - 1, 0), front_end=None)
+        host.load(model=replace(host.model, image=stimulus.random_image(host.rng, shape)))
+    unfinished = feeder.values(readings[:1])[:-1]  # a restart drops it
+    _lessons(host, readings, RESTART, unfinished, RESTART)
 
 
 def _lessons(host, readings, *script, waiting=NONE):
@@ -205,6 +213,17 @@ def reloaded(host):
     runs = unbroken_runs(readings, steps[:, 0] & LAST != 0, lost_values(played), [])
     check_answers(host, vectors_of(host.model, runs), played.answers, may_drop=True)
     host.hit("sensor", "host", "loads")
+
+
+def load_cut_off(host):
+    """A soft reset ends a load while windows wait. None may be left holding the core."""
+    readings, steps = _prepare(host, 3), 40
+    values = np.resize(feeder.values(readings) | [FORCED, 20], (steps * readings.shape[1], 2))
+    host.set_pace("buffers", 0.0)
+    _start(host, RESTART, values, step(Action.QUIET, 20_000))
+    resets.soft_reset(host, Opcode.LOAD)
+    host.link.raw.finish()  # its answers may be either model's
+    lessons(host)
 
 
 def reset_in_a_window(host):

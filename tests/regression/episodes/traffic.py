@@ -65,13 +65,13 @@ def raw_close_up(host):
 def odd_front_ends(host):
     """Headers with a size on a limit of the core or just past it, or with any bit changed."""
     host.set_pace("buffers", 0.0)
-    image = stimulus.raw_model(host.rng, host.config, 60).image_for(host.config)
-    sound = from_bytes(codec.request(Opcode.LOAD, image.encode())).tolist()
-    for _ in range(16):
-        host.hit(
-            "front end", host.link.send(damage.front_end(host.rng, host.config, sound)).status.name
-        )
-    host.load(model=stimulus.raw_model(host.rng, host.config, 60))
+    rng, config = host.rng, host.config
+    for own, count in ((config, 6), (replace(config, layers=0), 100)):  # a table is slow to check
+        image = stimulus.raw_model(rng, own, 40).image_for(config)
+        sound = from_bytes(codec.request(Opcode.LOAD, image.encode())).tolist()
+        for _ in range(count):
+            host.hit("front end", host.link.send(damage.front_end(rng, config, sound)).status.name)
+    host.load(model=stimulus.raw_model(rng, config, 60))
 
 
 def read_back(host):
@@ -185,7 +185,7 @@ def every_bit(host):
     host.load(stimulus.random_image(host.rng, shape))
     load = from_bytes(codec.request(Opcode.LOAD, host.image.encode())).tolist()
     words = host.pick([load, load, host.request(host.pick(list(Opcode)[1:]), words=1)[:6]])
-    for at in host.rng.permutation(len(words))[:3].tolist():
+    for at in {0, 1, *host.rng.permutation(len(words))[:2].tolist()}:
         for bit in range(32):
             flipped = [*words[:at], words[at] ^ 1 << bit, *words[at + 1 :]]
             host.link.send(damage.resealed(flipped) if at < len(words) - 1 else flipped)
@@ -201,8 +201,8 @@ def odd_tables(host):
     """Many tables on the edge of what fits. Each that is refused must leave the model as it was."""
     host.set_pace("buffers", 0.0)
     host.recover()
-    for _ in range(8):
-        status = host.link.send(damage.table_at_a_limit(host.rng, host.config, [])).status
+    for way in [damage.table_at_a_limit] * 6 + [damage.head_at_a_limit] * 6:
+        status = host.link.send(way(host.rng, host.config, [])).status
         host.hit("table", status.name, "model kept" if host.reference.image else "no model")
         host.link.send(host.request(Opcode.CLASSIFY, words=1))
     host.recover()
@@ -225,6 +225,30 @@ def queued(host):
     host.link.drain()
     host.hit("queued", "held back" if held else "flowing")
     host.check_registers()
+
+
+def stop_and_go(host):
+    """The answers stop for long enough to fill every queue, many times in one request."""
+    rng, link = host.rng, host.link
+    host.set_pace("buffers", 0.0)
+    shape = stimulus.plain_shape(rng, host.config, host.pick([host.config.kinds[0], None]))
+    if rng.random() < 0.7:  # so that the answers are what sets the pace
+        shape = replace(shape, inputs=min(shape.inputs, 8), neurons=min(shape.neurons, 4))
+    host.load(stimulus.random_image(rng, shape))
+    sections = Section(host.pick([0, 1, 1, 2, 3, 129])) & shape.kind.answer.sections
+    count = max(2, 160 // max(shape.kind.answer.length(shape, sections), words_for(shape.width)))
+    requests = [codec.classify_request(stimulus.vectors_for(rng, host.image, count), sections)]
+    requests += [codec.save_request(0, 60)] * shape.kind.family.learns
+    for request in (from_bytes(each).tolist() for each in requests):
+        due = link.expect(request)
+        link.offer(request)
+        for pause in [300, *rng.integers(20, 120, 8).tolist()]:
+            link.hold_back(True)
+            link.wait(pause)
+            link.hold_back(False)
+            link.wait(int(rng.integers(1, 12)))
+        compare(link.receive(len(request) + len(due)), due, request)
+        link.drain()
 
 
 def short_transfers(host):
