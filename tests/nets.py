@@ -125,7 +125,8 @@ def _random_layer(rng, layer, shape, x):
     shift = np.log2(squares.std(axis=0) + 1) + formats.PRESHIFT - 8
     image = replace(image, shift=np.clip(shift, 0, formats.SHIFT.max).astype(int))
     z = stack.layer_stages(image, x, shape.bits, shape.distances)["z"].reshape(-1, layer.neurons)
-    return replace(image, bias=rng.integers(-64, 64, layer.neurons) - z.mean(axis=0).astype(int))
+    bias = rng.integers(-64, 64, layer.neurons) - z.mean(axis=0).astype(int)
+    return replace(image, bias=bias.clip(formats.BIAS.min, formats.BIAS.max))
 
 
 def _wild_layer(rng, layer, shape, x):
