@@ -26,7 +26,7 @@ from ni1000.spec.shape import Shape
 from tests import models, nets
 from tests.conftest import ROOT, core
 from tests.formal.proofs import PROOFS
-from tests.regression.cores import EVERY, OTHERS
+from tests.regression.cores import EPISODE_NAMES
 from tests.soc.simulated import new_soc
 
 
@@ -123,8 +123,7 @@ def test_the_map_of_features_names_every_episode_and_proof_and_only_real_tests()
         set(re.findall("`(.*?)`", "".join(c))) for c in zip(*rows, strict=True)
     )
     assert tests and all((ROOT / "tests" / name).is_file() for name in tests)
-    every = EVERY.episodes | OTHERS.episodes
-    assert episodes == {episode.__name__ for episode in every}
+    assert episodes == set(EPISODE_NAMES)
     assert proofs - {"rst"} == {proof.properties for proof in PROOFS}
 
 

@@ -134,3 +134,23 @@ def test_a_window_is_judged_by_its_own_length_and_not_by_that_of_the_load_before
             assert [each for each in ends if any(each)] == [(width <= longest, width > longest)]
 
     run(check, bench)
+
+
+def test_every_bit_of_the_header_is_kept(rng):
+    block = Coefficients(SIZES, EMPTY, [0])
+
+    async def bench(ctx):
+        ctx.set(block.section.writes, 1)
+        for _ in range(40):
+            header = {name: int(rng.integers(most + 1)) for name, most in SIZES.most.items()}
+            ctx.set(block.rewind, 1)
+            await ctx.tick()
+            ctx.set(block.rewind, 0)
+            ctx.set(block.section.step, 1)
+            for word in HEADER:
+                ctx.set(block.section.word, int(word.pack(**header)))
+                await ctx.tick()
+            ctx.set(block.section.step, 0)
+            assert {name: ctx.get(block.header[name]) for name in header} == header
+
+    run(block, bench)

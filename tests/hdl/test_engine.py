@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from amaranth.hdl import Fragment
 
 from ni1000.firmware import codec
 from ni1000.golden import kinds
@@ -108,6 +109,28 @@ def test_a_soft_reset_as_a_load_removes_the_model_gives_no_turn_to_a_dropped_win
 
     run(engine, bench)
     assert kept == {False, True}  # the delays span the cycle in which the model goes
+
+
+def test_every_bit_of_the_counters_counts(rng):
+    """No simulation can count to their top bits, so it starts them there."""
+    registers = Registers(PAIRS, Feature(0))
+    design = Fragment.get(registers, None)
+    counters = [each for each in design.statements["sync"]._lhs_signals() if len(each) == 32]
+    starts = [(1 << n) - less for n in range(33) for less in (1, 2)]
+    starts += rng.integers(1 << 32, size=50).tolist()
+
+    async def bench(ctx):
+        for start in starts:
+            for counter in counters:
+                ctx.set(counter, start)
+            for pulse in (registers.closed.valid, registers.answered):
+                ctx.set(pulse, 1)
+                await ctx.tick()
+                ctx.set(pulse, 0)
+            for address in (Register.REQUESTS, Register.VECTORS):
+                assert await read(ctx, registers.access, address) == (start + 1) % (1 << 32)
+
+    run(design, bench)
 
 
 def test_the_count_of_loads_wraps_at_16_bits():

@@ -13,7 +13,7 @@ from tests.mutation import trials
 from tests.mutation.idle import Netlist, is_idle
 from tests.mutation.mutants import plant
 from tests.mutation.screen import Difference, differences, with_recorder
-from tests.regression.cores import CORES, verilog_of
+from tests.regression.cores import CORES, EPISODE_NAMES, verilog_of
 from tests.regression.runs import Run, code_key
 
 LEAST_SCORE = 0.97
@@ -22,12 +22,13 @@ LEAST_SCORE = 0.97
 MOST_EPISODES = {Difference.NONE: 0, Difference.HANDSHAKE: 300, Difference.DATA: 1500}
 
 
-def plan(core, episodes):
+def plan(core, episodes, only=None):
     """Short runs first, as most mutants fail early in any run."""
     runs, total = [], 0
     while total < episodes:
-        runs.append(Run(core, len(runs), min(4 + total // 8, 100, episodes - total)))
-        total += runs[-1].length
+        length = min(4 + total // 8, 100, episodes - total)
+        runs.append(Run(core, len(runs), length, episode=only))
+        total += length
     return runs
 
 
@@ -66,16 +67,17 @@ def main():
     parser = argparse.ArgumentParser(prog="make mutate ARGS=", description=__doc__)
     parser.add_argument("--core", choices=["every", "others", "whole"], default="every")
     parser.add_argument("--count", type=int, default=1060, help="mutants (default: %(default)s)")
-    parser.add_argument("--seed", type=int, default=1, help="of the faults (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=20261231, help="(default: %(default)s)")
     parser.add_argument("--length", type=int, default=4000, help="episodes (default: %(default)s)")
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="run just these mutants")
+    parser.add_argument("--episode", choices=EPISODE_NAMES, metavar="NAME", help="only this one")
     given = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # a copy of a process has none of its threads
 
     core = CORES[given.core](0)
     planted = plant(core, given.count, given.seed)
     mutants = [each for each in planted.mutants if each.number in (given.only or [each.number])]
-    left = survivors(core, planted, mutants, plan(given.core, given.length))
+    left = survivors(core, planted, mutants, plan(given.core, given.length, given.episode))
     caught, idle, netlist = len(mutants) - len(left), 0, Netlist(planted.tables)
     for mutant, differs in left:
         idle += (is_proved := not differs and is_idle(netlist, mutant.number))

@@ -22,8 +22,9 @@ SELECT_BITS = 16
 # Synthesis would do as much. It spares the list the faults in bits that nothing reads.
 PREPARE = f"read_rtlil core.il; hierarchy -top {TOP}; proc; flatten; opt -fine; wreduce; opt -fine"
 PREPARE += "; zinit"  # a fault at a flip-flop's output would lose an initial value that is not 0
+# With pmuxtree, a fault that selects two cases gives the first, as it does in the Verilog.
 TO_GATES = (
-    "memory_collect; memory_nordff; setattr -unset src; techmap; dffunmap; "
+    "memory_collect; memory_nordff; pmuxtree; techmap; dffunmap; "
     "opt_expr -keepdc; opt_merge; opt_clean -purge; rename -enumerate"
 )
 SELECTOR = f"""\

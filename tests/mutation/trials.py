@@ -42,7 +42,7 @@ async def _recorded(link, core, run, path):
 async def _run(link, core, run):
     link.ports._random.seed(run.seed)
     await link.ports.reset()
-    await bridge(session)(link, core, run.seed, run.length, run.storm)
+    await bridge(session)(link, core, run.seed, run.length, run.storm, run.episode)
     await link.ports.expect_silence()
 
 

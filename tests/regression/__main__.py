@@ -15,7 +15,7 @@ from functools import partial
 
 from ni1000.cosim.cache import cached, content_key
 from tests.regression import lines
-from tests.regression.cores import CORES, WHOLE, verilog_of
+from tests.regression.cores import CORES, EPISODE_NAMES, WHOLE, verilog_of
 from tests.regression.coverage import BINS, RECOVERIES
 from tests.regression.runs import Run, code_key
 
@@ -88,10 +88,12 @@ def main():
     parser.add_argument("--length", type=int, default=100, help="its episodes")
     parser.add_argument("--sim", choices=["verilator", "icarus"], default="verilator")
     parser.add_argument("--storm", action="store_true", help="mostly malformed packets and resets")
+    parser.add_argument("--episode", choices=EPISODE_NAMES, metavar="NAME", help="only this one")
     parser.add_argument("--jobs", type=int, help="processes (default: one a core)")
     given = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the simulators' idle threads would take the cores
-    one = given.core and [Run(given.core, given.seed, given.length, given.sim, given.storm)]
+    settings = given.seed, given.length, given.sim, given.storm, given.episode
+    one = given.core and [Run(given.core, *settings)]
     runs, failures, records, counts = one or list(plan(given.seed)), 0, {}, Counter()
     with ProcessPoolExecutor(given.jobs) as pool:
         results = pool.map(partial(attempt, code_key()), runs)

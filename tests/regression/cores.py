@@ -12,7 +12,8 @@ from ni1000.spec import PRESETS, Config
 from ni1000.spec.image import raw_shape
 from ni1000.spec.kinds import Kind
 from ni1000.spec.presets import fit_streams
-from tests import models, nets
+from ni1000.spec.shape import Shape
+from tests import models, nets, sensors
 from tests.conftest import LAYERED, WIDE
 from tests.cosim.scenarios import random_core, random_layered_core
 from tests.generated import cached_convert
@@ -79,6 +80,7 @@ OTHERS = CoreOptions(
     window=True,
     wishbone=True,
 )
+EPISODE_NAMES = sorted(each.__name__ for each in EVERY.episodes | OTHERS.episodes)
 
 
 def random_front_end(rng):
@@ -158,7 +160,9 @@ def random_hostless_options(seed):
 
 
 def every_feature(seed):
-    model = stimulus.raw_model(np.random.default_rng(0), EVERY.config, 60)
+    """Its model is always the same, as a mutant's number depends on the netlist."""
+    rng, shape = np.random.default_rng(0), Shape(5, 24, 5, 3, Kind.PRCE, 1)
+    model = sensors.sensor_model(rng, "plain", image=models.random_prototypes(rng, shape))
     return replace(EVERY, built_in=model)
 
 

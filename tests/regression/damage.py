@@ -146,7 +146,7 @@ def table_at_a_limit(rng, config, words):
 
 
 def head_at_a_limit(rng, config, words):
-    """A sound table, with as many prototypes as there is room for, or one more.
+    """A sound table, with as many of the head's neurons as there may be, or one more.
 
     Or else with a front end, and a sample that may be too long for its history.
     """
@@ -158,6 +158,8 @@ def head_at_a_limit(rng, config, words):
         first |= tables.FRONT_END
     elif shape.has_neurons:
         second = second & ~0xFFFF | config.capacity_for(shape) + pick(rng, [0, 1])
+    else:
+        second += pick(rng, [0, 1])  # an output layer on layers has no neurons of its own
     return _with_body([Opcode.LOAD], [first, second, *table])
 
 

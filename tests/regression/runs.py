@@ -28,6 +28,7 @@ class Run:
     length: int
     simulator: str = "verilator"
     storm: bool = False  # most episodes are malformed packets and resets
+    episode: str | None = None  # the only one that it deals
 
     @property
     def options(self):
@@ -35,7 +36,8 @@ class Run:
 
     def __str__(self):
         named = f"--core {self.core} --seed {self.seed} --length {self.length}"
-        return f"{named} --sim {self.simulator}" + " --storm" * self.storm
+        more = " --storm" * self.storm + f" --episode {self.episode}" * bool(self.episode)
+        return f"{named} --sim {self.simulator}{more}"
 
     def __call__(self, compiled=None, **settings):
         """The run's record. A failure carries the command that replays it."""
@@ -44,7 +46,7 @@ class Run:
             simulator, counts = find_simulator(self.simulator), bool(settings.get("coverage"))
             compiled = build(verilog_of(options), simulator, coverage=counts)
         try:
-            arguments = options, self.seed, self.length, self.storm
+            arguments = options, self.seed, self.length, self.storm, self.episode
             return simulate(compiled, session, *arguments, seed=self.seed, **settings)
         except Exception as error:
             error.add_note(f'To replay it: make regress ARGS="{self}"')

@@ -27,9 +27,10 @@ EPISODES = {
     traffic.every_bit: 2,
     traffic.queued: 3,
     traffic.stop_and_go: 4,
-    traffic.timed: 2,
+    traffic.timed: 3,
     resets.soft_reset: 7,
     resets.hard_reset: 3,
+    resets.reset_in_a_torrent: 1,
     bus.reads: 3,
     bus.writes: 2,
     bus.polling: 1,
@@ -38,6 +39,7 @@ WINDOW_EPISODES = {
     window.slow_reader: 2,
     window.half_an_answer: 1,
     window.turns: 1,
+    window.fair_turns: 1,
     window.dropped_words: 1,
 }
 LAYER_EPISODES = {traffic.odd_tables: 4, resets.reset_in_a_layer: 2}
@@ -131,7 +133,7 @@ async def watch_for_unknowns(dut, names):
     return unknown
 
 
-def session(link, core, seed, length, storm=False):
+def session(link, core, seed, length, storm=False, only=None):
     gc.freeze()  # or the collector spends a tenth of the run on what was imported
     outputs = [*core_ports(core.wishbone)[1]] * (not core.no_host) + ["irq"] * core.window
     ports = sensor_ports(core.config) if core.sensor else {}
@@ -139,6 +141,7 @@ def session(link, core, seed, length, storm=False):
     unknown = watch_for_unknowns(link.ports.dut, outputs)
     host, record, more = Host(link, core, seed), Record(), STORM if storm else {}
     deck = [each for each, count in core.episodes.items() for _ in range(count * more.get(each, 1))]
+    deck = [each for each in deck if only in (None, each.__name__)]
     routes = ["buffers"] * 5 + ["drivers"] * 2 + ["window"] * core.window
     for number in range(length):
         if number % len(deck) == 0:

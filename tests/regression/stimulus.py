@@ -35,12 +35,22 @@ def scaled(rng, form, size=()):
 
 
 def random_shape(rng, config):
+    if config.layers and rng.random() < 0.1 and not config.misfit(wide := wide_shape(rng, config)):
+        return wide
     if config.layers and rng.random() < 0.6:
         kind, longest = pick(rng, config.kinds), pick(rng, [0, 0, min(config.activations, 512)])
         shape = nets.random_shape(rng, config, kind, 7, 200 + longest, longest)
         is_full = shape.has_neurons and rng.random() < 0.2
         return replace(shape, neurons=config.capacity_for(shape)) if is_full else shape
     return plain_shape(rng, config)
+
+
+def wide_shape(rng, config):
+    """One layer, of any number of neurons that the core has. The rest may not fit."""
+    neurons = int(rng.integers(min(config.neurons, 256))) + 1
+    layers = nets.chain((1, pick(rng, [1, 1, 2]), 3), dict(neurons=neurons, kernel=(1, 1)))
+    kind, distances = pick(rng, [config.kinds[0], *config.kinds]), 1 + config.two_distances
+    return nets.net_shape(layers, kind, bits=config.bits, classes=2, neurons=1, distances=distances)
 
 
 def plain_shape(rng, config, kind=None):

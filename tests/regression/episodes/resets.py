@@ -1,6 +1,7 @@
 """Soft and hard resets, at any cycle of any request."""
 
 from copy import copy
+from dataclasses import replace
 
 from cocotb.task import resume
 from cocotbext.axi.axil_channels import AxiLiteARTransaction
@@ -51,6 +52,23 @@ def reset_in_a_layer(host):
     host.link.count_words(sum(traces[:number]) + 1 + rng.integers(traces[number] // 2))
     (_soft_reset if kind == "soft" else _hard_reset)(host, words, answer, finished)
     host.hit("mid-layer", kind, "later" if number else "first")
+
+
+def reset_in_a_torrent(host):
+    """Results leave in most cycles, so a reset meets one. Thousands fill the trailer's count."""
+    rng, config = host.rng, host.config
+    shape = stimulus.plain_shape(rng, config, config.kinds[0])
+    host.load(stimulus.random_image(rng, replace(shape, inputs=1, neurons=1, classes=2)))
+    host.set_pace("buffers", 0.0)
+    x = stimulus.vectors_for(rng, host.image, rng.integers(2048, 5000) if host.affords(0.3) else 60)
+    host.link.exchange(codec.classify_request(x, Section(0)))
+    words = from_bytes(codec.classify_request(x[:60], Section(0))).tolist()
+    for reset in [_soft_reset, _soft_reset, _hard_reset]:
+        answer = (finished := copy(host.reference)).answer(words)
+        host.link.offer(words)
+        host.link.count_words(1)
+        host.link.wait(int(rng.integers(1, 20)))
+        reset(host, words, answer, finished)
 
 
 class _Resetter:
@@ -235,7 +253,8 @@ async def _pulse_reset(ports, cycles, address):
 
 
 def _check_afterwards(host):
-    host.check_registers(4)
+    host.check_registers(3)
+    host.link.read_register(Register.VECTORS)
     if host.config.learns:
         host.link.read_register(Register.MODEL_LOADS)
     if host.rng.random() < 0.3:

@@ -273,8 +273,12 @@ def short_transfers(host):
 def timed(host):
     """A batch with no stalls takes the cycles that the datasheet would state."""
     host.set_pace("buffers", 0.0)
-    host.load(stimulus.random_image(host.rng, stimulus.random_shape(host.rng, host.config)))
-    shape = host.image.shape
+    for draw in (stimulus.plain_shape, stimulus.random_shape):
+        _time(host, draw(host.rng, host.config))
+
+
+def _time(host, shape):
+    host.load(stimulus.random_image(host.rng, shape))
     x = stimulus.vectors_for(
         host.rng, host.image, TIMED_VECTORS + 12 * (words_for(shape.width) < 9)
     )

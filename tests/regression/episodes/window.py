@@ -3,7 +3,7 @@
 from cocotb.task import resume
 
 from ni1000.firmware import LinkError
-from ni1000.spec.packets import Opcode, Status
+from ni1000.spec.packets import LoadOption, Opcode, Status
 from ni1000.spec.registers import WINDOW_STATUS, WINDOW_WORDS, Control, Interrupt, Register, State
 from ni1000.spec.words import words_for
 from tests.regression.checked_link import compare
@@ -151,6 +151,22 @@ def turns(host):
     link.drain()
     host.hit("queued", "beside the window")
     host.check_registers()
+
+
+def fair_turns(host):
+    """The window's request goes before the ports' last, which succeeds only in that order."""
+    link, stuck = host.link, [[0, 0]] * 8
+    begins, goes_on = [Opcode.LOAD, 0], [Opcode.LOAD | LoadOption.CONTINUE << 8, 0]
+    link.send([Opcode.LOAD, 2, 0, 0])  # no such shape, so no load is under way
+    link.hold_back(True)
+    link.offer(*stuck, goes_on)
+    link.wait(200)
+    _write(host, begins)
+    link.hold_back(False)
+    _take(host, begins, link.expect(begins), unsent=True)
+    for request in [*stuck, goes_on]:
+        compare(link.receive(4), link.expect(request), request)
+    link.drain()
 
 
 def dropped_words(host):
