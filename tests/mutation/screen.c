@@ -87,7 +87,8 @@ void screen(const Sizes *sizes, const Gate *gates, const Port *all_ports, const 
     }
 
     for (; --rows && any(live); trace += size->trace_words) {
-        for (int n = 0; n < size->inputs; n++) set(size->first_input + n, spread(bit_of(trace + 1, n)));
+        const uint32_t *now = trace + 1;
+        for (int n = 0; n < size->inputs; n++) set(size->first_input + n, spread(bit_of(now, n)));
         for (uint32_t cycle = trace[0]; cycle != trace[size->trace_words]; cycle++) {
             int changes = 0;
             for (int word = 0; word <= size->nets / 64; word++)
@@ -102,11 +103,13 @@ void screen(const Sizes *sizes, const Gate *gates, const Port *all_ports, const 
 
             Lanes differs[2] = {0};
             for (const Output *o = outputs; o < outputs + size->outputs; o++)
-                if (bit_of(trace + 1, o->when[0]) && bit_of(trace + 1, o->when[1]) && bit_of(trace + 1, o->when[2]))
-                    differs[o->is_data] |= net[o->net] ^ spread(bit_of(trace + 1, o->bit));
-            Lanes lost = (differs[0] | differs[1]) & live & spread(cycle > 0);  // it begins with a reset
+                if (bit_of(now, o->when[0]) && bit_of(now, o->when[1]) && bit_of(now, o->when[2]))
+                    differs[o->is_data] |= net[o->net] ^ spread(bit_of(now, o->bit));
+            // The first cycle's reset makes up for any that came before the trace.
+            Lanes lost = (differs[0] | differs[1]) & live & spread(cycle > 0);
             for (int lane = any(lost) ? 0 : count; lane < count; lane++)
-                if (lost[lane / 64] >> lane % 64 & 1) found[lane] = 2 - (differs[0][lane / 64] >> lane % 64 & 1);
+                if (lost[lane / 64] >> lane % 64 & 1)
+                    found[lane] = 2 - (differs[0][lane / 64] >> lane % 64 & 1);
             live &= ~lost;
 
             for (int n = 0; n < size->writers; n++) write_port(ports + n);
