@@ -112,7 +112,8 @@ def test_a_core_on_wishbone():
 
 def only_loads_and_resets(link, core):
     host = Host(link, core, seed=0)
-    host.request = partial(host.request, Opcode.LOAD)
+    request = partial(host.request, Opcode.LOAD)
+    host.request = lambda _=None, **settings: request(**settings)
     for episode in [resets.hard_reset, resets.hard_reset, resets.soft_reset] * 20:
         episode(host)
     return set(host.link.hits)
@@ -141,7 +142,7 @@ def test_a_failure_names_its_episode_and_how_to_replay_it():
     with pytest.raises(AssertionError, match="the trailer is") as failure:
         run_on(verilog, run)
     notes = "\n".join(failure.value.__notes__)
-    assert re.search(r"In episode \d+, soft_reset", notes)
+    assert re.search(r"In episode \d+, (soft_reset|reset_in_a_torrent)", notes)
     assert 'make regress ARGS="--core random --seed 0 --length 100 --sim icarus"' in notes
 
 
