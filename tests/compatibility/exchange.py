@@ -4,6 +4,8 @@ A line of the record is a word and then numbers in hexadecimal: a `request`, its
 `write` of a register, or the address and the value of one that now `reads` otherwise than before.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from ni1000.firmware import Driver
@@ -12,7 +14,19 @@ from ni1000.spec import Config
 from ni1000.spec.registers import Register
 from ni1000.spec.words import from_bytes, to_bytes
 
-CORE = Config(
+
+@dataclass(frozen=True)
+class Plan:
+    """What one version's conversation is made of."""
+
+    core: Config
+    models: tuple[str, ...]
+    malformed: tuple[str, ...]  # requests to send with the last model loaded
+    max_request: int  # short, so that loads and saves take several packets
+    raw: bool = False  # whether the samples also go as raw values
+
+
+PLAIN = Config(
     lanes=8,
     units=2,
     weights=256,
@@ -25,24 +39,49 @@ CORE = Config(
     neighbours=3,
 )
 KINDS = ("cityblock", "rce", "prce", "knn")
-# With the last model loaded, each of these gets another status.
-MALFORMED = [
+# Each of these gets another status.
+MALFORMED = (
     *("9 0", "1001 0", "60002 1", "60002 0 0", "60002 1 0", "1 2 0 0", "60002 2 7f 0", "101 0"),
     *("70002 0", "60202 0", "1 6 11501 10000 0 1 1 0", "60002 0"),
-]
+)
+EVERY_BLOCK = replace(
+    PLAIN,
+    lanes=16,
+    weights=1024,
+    neurons=16,
+    inputs=24,
+    layers=3,
+    activations=256,
+    pooled_neurons=4,
+    coefficients=14,
+    scratch=48,
+    history=128,
+    one_distance=True,
+    samples=2,
+    port_bits=64,
+)
+SINCE_VERSION_2 = ("categories", "layers", "knn-on-layers", "windows", "bands", "anomaly")
+PLANS = {
+    "version-1": Plan(PLAIN, KINDS, MALFORMED, 96),
+    "version-2": Plan(
+        EVERY_BLOCK, (*SINCE_VERSION_2, *KINDS), ("60005 0", *MALFORMED), 128, raw=True
+    ),
+}
 
 
 def converse(link, folder):
-    """Load each kind, classify with it and teach it, and check the driver's results."""
-    driver = Driver(link)
-    for kind in KINDS:
-        model, facts = load_model(folder / f"{kind}.npz"), np.load(folder / f"{kind}.facts.npz")
+    """Load each model, classify with it and teach it, and check the driver's results."""
+    driver, plan = Driver(link), PLANS[folder.name]
+    for stem in plan.models:
+        model, facts = load_model(folder / f"{stem}.npz"), np.load(folder / f"{stem}.facts.npz")
         samples = facts["samples"][:4]
+        due = slice(4 * len(facts["labels"]) // len(facts["samples"]))  # a recording has several
         driver.load(model)
         for name, found in vars(driver.classify(samples, scores=True)).items():
-            np.testing.assert_equal(found, facts[name][:4] if name in facts else None)
-        assert driver.classify(samples, details=False).labels.tolist() == list(facts["labels"][:4])
-        if kind != "cityblock":
+            np.testing.assert_equal(found, facts[name][due] if name in facts else None)
+        brief = driver.classify(samples, details=False, raw=plan.raw)
+        assert brief.labels.tolist() == list(facts["labels"][due])
+        if model.kind != "cityblock":
             labels = ["new", *facts["labels"][:3]]
             model, lessons = model.learn(samples, labels)
             np.testing.assert_equal(vars(driver.learn(samples, labels)), vars(lessons))
@@ -58,10 +97,8 @@ def parse(text):
 
 
 class Recorder:
-    max_request = 96  # so that loads and saves take several packets
-
-    def __init__(self, link):
-        self.link, self.lines, self.registers = link, [], {}
+    def __init__(self, link, max_request):
+        self.link, self.max_request, self.lines, self.registers = link, max_request, [], {}
         self.read_register = link.read_register
         self._note_registers()
 
@@ -88,8 +125,9 @@ class Recorder:
 
 
 def record(link, folder):
-    converse(recorder := Recorder(link), folder)
-    for request in MALFORMED:
+    plan = PLANS[folder.name]
+    converse(recorder := Recorder(link, plan.max_request), folder)
+    for request in plan.malformed:
         recorder.exchange(to_bytes([int(word, 16) for word in request.split()]), 64)
     recorder.write_register(Register.ERRORS, 0xF0)
     return "".join(recorder.lines)
@@ -116,10 +154,8 @@ def replay(link, lines, new_features):
 class RecordedCore:
     """A link that expects the recorded requests, and gives the recorded answers."""
 
-    max_request = Recorder.max_request
-
-    def __init__(self, lines):
-        self.lines, self.registers = list(lines), {}
+    def __init__(self, lines, max_request):
+        self.lines, self.max_request, self.registers = list(lines), max_request, {}
         self._follow_registers()
 
     def exchange(self, request, max_answer):

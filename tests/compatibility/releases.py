@@ -40,7 +40,7 @@ finally:
 """
 
 
-def run_from(tree, script, *arguments):
+def run_from(tree, script, *arguments, status=0):
     """Run a Python script that imports ni1000 from this source tree, and from nowhere else."""
     done = subprocess.run(
         [sys.executable, "-P", "-c", RUN_FROM_TREE, *map(str, (tree, script, *arguments))],
@@ -49,7 +49,14 @@ def run_from(tree, script, *arguments):
         text=True,
         timeout=900,
     )
-    assert not done.returncode, done.stderr[-3000:]
+    assert done.returncode == status, done.stderr[-3000:]
+    return done
+
+
+def command_of(release, *arguments, status=0):
+    """Run the release's own `ni1000`."""
+    tree = source_tree(release)
+    return run_from(tree, tree / "ni1000" / "__main__.py", *arguments, status=status)
 
 
 def source_tree(release):
@@ -71,7 +78,7 @@ def package(release, core, model):
 
     ``core`` is the parameters of the core, or None for one that just holds the ``model`` file.
     """
-    tree = source_tree(release)
+    source_tree(release)  # skips, before anything is kept
     key = hashlib.sha256(repr((release.commit, core, model and model.read_bytes())).encode())
 
     def generate(folder):
@@ -79,7 +86,7 @@ def package(release, core, model):
         if core:
             preset.write_text("".join(f"{name} = {value}\n" for name, value in core.items()))
         options = ["--window", "--preset", preset, *(["--model", model] if model else [])]
-        run_from(tree, tree / "ni1000" / "__main__.py", "verilog", *options, "-o", folder)
+        command_of(release, "verilog", *options, "-o", folder)
 
     return cached(f"releases/package-{key.hexdigest()[:24]}", generate)
 

@@ -11,8 +11,9 @@ from ni1000.golden import load_model
 from ni1000.hdl import to_verilog
 from ni1000.spec import Config
 from ni1000.spec.words import from_bytes
-from tests.compatibility.record import MODELS
+from tests.compatibility.record import PLAIN_MODELS
 from tests.compatibility.releases import HERE, RELEASES, package, run_from, source_tree
+from tests.compatibility.test_fixtures import FOLDERS
 from tests.conftest import ROOT
 from tests.firmware.c_programs import (
     compile_program,
@@ -52,20 +53,31 @@ def other_core(release, driver):
     return core_library((package(release, CORE, None) / "ni1000.v").read_text())
 
 
+def folders_for(release, driver):
+    """Today's drivers also take today's model files to the released core."""
+    return [HERE / release.fixtures] if driver == "released" else FOLDERS
+
+
 def tree_of(release, driver):
     return source_tree(release) if driver == "released" else ROOT
 
 
 @pytest.mark.parametrize("bus", ["streams", "window"])
 def test_the_python_driver(release, driver, bus):
-    files = [HERE / release.fixtures / f"{name}.npz" for name in MODELS]
     library = other_core(release, driver)
-    run_from(tree_of(release, driver), HERE / "python_host.py", library, bus, *files)
+    for folder in folders_for(release, driver):
+        files = [folder / f"{name}.npz" for name in PLAIN_MODELS]
+        run_from(tree_of(release, driver), HERE / "python_host.py", library, bus, *files)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", PLAIN_MODELS)
 def test_the_c_driver(release, driver, name, tmp_path):
-    file, library = HERE / release.fixtures / f"{name}.npz", other_core(release, driver)
+    for folder in folders_for(release, driver):
+        check_c_driver(release, driver, folder / f"{name}.npz", tmp_path)
+
+
+def check_c_driver(release, driver, file, tmp_path):
+    library = other_core(release, driver)
     model, facts = load_model(file), np.load(file.with_suffix(".facts.npz"))
     if driver == "released":
         for source in package(release, None, file).glob("*.[ch]"):
