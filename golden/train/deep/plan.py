@@ -185,7 +185,14 @@ def _is_like_a_signal(examples: Examples) -> bool:
 
 
 def _resized(examples: Examples, small: Volume) -> Examples:
-    if len(examples.sample_shape) == 3 and not examples.is_table:
+    """The examples with the ``features`` that resize each sample to ``small``."""
+    if (axes := len(examples.sample_shape)) > 3 and not examples.is_table:
+        raise InputError(
+            f"each sample has shape {examples.sample_shape}, so must be resized to fit the core, "
+            f"but a resize takes at most height x width x channels, and this has {axes} axes: "
+            "remove the axes of length 1"
+        )
+    if axes == 3 and not examples.is_table:
         return replace(examples, features=f"{small.height}x{small.width}")
     size = (small.width, small.channels) if small.height == 1 else (small.height, small.width)
     if is_row(examples.sample_shape):

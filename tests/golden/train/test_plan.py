@@ -152,3 +152,15 @@ def test_a_signal_may_have_its_channels_first(shape):
     assert rest == others
     with pytest.raises(InputError, match=f"taken as {shape[0]} steps .* so put time first"):
         plan(examples_of(shape), "conv4:12", Kind.KNN)
+
+
+@pytest.mark.parametrize("shape", [(1, 100, 100, 3), (100, 100, 1, 1), (1, 1, 20000, 2)], ids=str)
+def test_auto_refuses_to_resize_a_sample_of_four_axes(shape):
+    with pytest.raises(InputError, match=r"must be resized .* has 4 axes: remove .* length 1"):
+        plan(examples_of(shape), "auto", Kind.CITYBLOCK)
+
+
+@pytest.mark.parametrize(("shape", "width"), [((1, 20, 20, 3), 1200), ((1, 1, 1, 20000), 5000)])
+def test_auto_takes_four_axes_that_need_no_resize_or_are_one_row(shape, width):
+    examples, layers = plan(examples_of(shape), "auto", Kind.CITYBLOCK)
+    assert examples.width == layers[0].source.size == width
