@@ -17,22 +17,16 @@ from ni1000.golden.front_end.recordings import as_recordings, per_recording
 from ni1000.golden.front_end.samples import as_samples, colour, grey, is_row
 from ni1000.golden.front_end.sensor import check_rate
 from ni1000.golden.front_end.tables import columns_of, has_text
-from ni1000.golden.front_end.windows import Labelled
 from ni1000.golden.labels import are_measurements, class_indices, index_labels
 from ni1000.golden.train.anomaly import Alike
 from ni1000.golden.train.examples import Examples
 from ni1000.golden.train.front_end.coding import code_table
-from ni1000.golden.train.front_end.recordings import choose_windowing, live_windows, make_timeline
-from ni1000.golden.train.timeline import ENOUGH_RECORDINGS, Timeline
+from ni1000.golden.train.front_end.recordings import choose_windowing, make_timeline
 from ni1000.spec.arguments import refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import Integers
 from ni1000.spec.packets import NONE
 from ni1000.support.text import some
-
-SILENCE = "silence"  # the class of windows with no word
-CLIPS_FOR_SILENCE = 2  # it gets a window for every so many clips
-LIVE_BLOCK = 256
 
 
 def check_examples(
@@ -122,56 +116,6 @@ def of_recordings(
             truth = np.concatenate([truth, _known(found[given:], len(found) - given, names)])
     values = windows.values()
     return Examples(values, truth, names, "raw", given, values.shape[1:], timeline=timeline)
-
-
-def with_silence(examples: Examples) -> Examples:
-    """One window for each clip as a live stream may bring it, and further ones with no word.
-
-    Training draws these anew for each batch. This draw sets the scaling and scores the hold-out.
-    """
-    timeline = examples.timeline
-    assert timeline is not None
-    old, names = timeline.labelled, tuple(dict.fromkeys((*examples.class_names, SILENCE)))
-    clips = np.unique(old.windows.recording, return_index=True)[1]
-    _check_clips(examples, timeline, clips)
-    # A silent window stays beside the clip that it is made from, to be held out with it.
-    rows = np.sort(np.concatenate([clips, clips[::CLIPS_FOR_SILENCE]]))
-    silent = np.diff(rows, prepend=-1) == 0
-    truth = np.where(silent, names.index(SILENCE), examples.truth[rows])
-    labelled = Labelled(old.windows[rows], np.array(names)[truth], old.since[rows], old.until[rows])
-    timeline, rng = replace(timeline, labelled=labelled, silent=silent), np.random.default_rng(0)
-    # Each clip is its own neighbour here, so that none strays into the hold-out.
-    blocks = np.array_split(np.arange(len(rows)), math.ceil(len(rows) / LIVE_BLOCK))
-    samples = np.concatenate([live_windows(timeline, each, each, rng) for each in blocks])
-    given = int(np.sum(rows < examples.given))
-    return replace(
-        examples, samples=samples, truth=truth, class_names=names, given=given, timeline=timeline
-    )
-
-
-def _check_clips(examples: Examples, timeline: Timeline, clips: Integers) -> None:
-    labelled, windowing = timeline.labelled, timeline.windowing
-    lengths = labelled.windows.lengths[labelled.windows.recording]
-    if np.any(labelled.until - labelled.since < lengths):
-        raise InputError(
-            "silence is for clips of one word each, but the label changes within a recording: "
-            "cut it into clips"
-        )
-    if examples.class_names == (SILENCE,):
-        raise InputError(f"every clip is of the class {SILENCE!r}, so there is no word to learn")
-    counts = np.bincount(examples.truth[clips[clips < examples.given]])
-    for name, count in zip(examples.class_names, counts, strict=True):
-        if count < ENOUGH_RECORDINGS and name != SILENCE:
-            raise InputError(
-                f"silence needs {ENOUGH_RECORDINGS} clips of each word, with one word in each "
-                f"clip, but {some([name])} has {count}"
-            )
-    usual = int(np.median(np.diff(timeline.words[clips]))) * windowing.frame
-    if usual >= windowing.size:
-        raise InputError(
-            f"silence is for words that are shorter than the window of {windowing.size:,} "
-            f"readings, but the usual one lasts {usual:,}: give a longer window, or shorter clips"
-        )
 
 
 def as_pair(validation: Any, labels: Any = None) -> tuple[Any, Any]:

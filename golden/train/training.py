@@ -20,15 +20,10 @@ from ni1000.golden.train.examples import Examples
 from ni1000.golden.train.front_end.outliers import without_wild_rows
 from ni1000.golden.train.guidance import Comparison
 from ni1000.golden.train.heads import FLAG, MAX_SEED, PLAIN_OPTIONS, Fitted, Options, trainer_of
-from ni1000.golden.train.intake import (
-    as_pair,
-    check_examples,
-    of_recordings,
-    with_silence,
-    with_validation,
-)
+from ni1000.golden.train.intake import as_pair, check_examples, of_recordings, with_validation
 from ni1000.golden.train.progress import progress_bar
 from ni1000.golden.train.request import Pair, Plan, Request
+from ni1000.golden.train.silence import with_silence
 from ni1000.spec.arguments import as_flag, as_integer, path_text, refusal
 from ni1000.spec.errors import InputError
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS

@@ -12,8 +12,8 @@ from ni1000.golden.front_end.features import extract, resized_shape
 from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.train.examples import Examples, Mask, Vectors
 from ni1000.golden.train.front_end.augment import Augmentation, filtered
-from ni1000.golden.train.front_end.recordings import live_windows
 from ni1000.golden.train.guidance import Variants
+from ni1000.golden.train.silence import live_windows
 from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.formats import Integers
 from ni1000.spec.volume import Volume

@@ -15,12 +15,11 @@ from ni1000.golden.front_end.encoding import FrontEnd
 from ni1000.golden.front_end.recordings import Recordings, in_blocks
 from ni1000.golden.front_end.sensor import raw_readings
 from ni1000.golden.front_end.windows import MAX_AVERAGED, MAX_WINDOW, Labelled, Windowing
-from ni1000.golden.train.front_end.augment import FILTER_OCTAVES, noise_levels, smooth_curves
 from ni1000.golden.train.front_end.integers import finest_map, zero_of_counts
 from ni1000.golden.train.timeline import Timeline
 from ni1000.spec.arguments import as_integer
 from ni1000.spec.errors import InputError
-from ni1000.spec.formats import Floats, Integers
+from ni1000.spec.formats import Floats
 
 log = logging.getLogger(__name__)
 
@@ -36,17 +35,6 @@ LEAST_CYCLES = 2.4  # in a frame. A longer frame lets the lowest band go down to
 WIDEST = 0.2
 HEADROOM = 16  # later readings may be this many times as far from the median as nearly all were
 JUDGED_READINGS = 1 << 20
-
-# A clip in a live stream. Each pair is a range of gains in octaves, which are 6 dB each.
-GAIN = (-2.0, 2.0)
-NOISE = (-9.0, -2.0)  # beside a word, against its loudest frame
-NOISE_ALONE = (-9.0, 1.0)
-MARGIN = 1 / 16  # of the window, at each end. A word there could not be told from a fragment
-FRAGMENT = 0.6  # a window with no more than this share of a word has no word
-NEIGHBOURS = 0.4  # the chance of a fragment at each end of a window
-LEAST_PAUSE = 1 / 8  # from a word to a fragment, as a share of the window
-BURSTS = 0.25  # the share of the windows with no word in which a further noise comes and goes
-NOISELESS = 0.1  # the share of the windows that get no steady noise
 
 
 def choose_windowing(size: Any, hop: Any, bands: Any, channels: int, averaged: bool) -> Windowing:
@@ -103,52 +91,6 @@ def make_timeline(
         centres = windowing.bands.centres * recordings.sample_rate
         log.info("The bands run from %.0f to %.0f Hz", centres[0], centres[-1])
     return Timeline(host, windowing, recordings.sample_rate, labelled)
-
-
-def live_windows(
-    timeline: Timeline, rows: Integers, neighbours: Integers, rng: np.random.Generator
-) -> Integers:
-    """The levels of these clips as a stream may bring them: anywhere, at any gain, and in noise.
-
-    A window may also have the end or the beginning of its neighbour's word. A silent one has
-    nothing but those and noise.
-    """
-    assert timeline.silent is not None
-    windowing, silent, count = timeline.windowing, timeline.silent[rows], len(rows)
-    span, bands = windowing.span, len(windowing.bands)
-    begin, end = timeline.words[rows].T
-    margin = np.clip((span - end + begin) // 4, 0, int(MARGIN * span))
-    low, high = np.sort([end - span + margin, begin - margin], axis=0)  # a long word is cropped
-    shifts = rng.integers(low, high, count, endpoint=True)
-    # Unrelated sounds add their powers, so this needs no second pass through the filters.
-    power = np.square(timeline.shifted(rows, shifts), dtype=float)
-    loudest = power.mean(axis=2).max(axis=1)
-    power[silent] = 0
-
-    first, last = timeline.words[neighbours].T
-    for is_before, room in ((True, begin - shifts), (False, span - end + shifts)):
-        seen = (rng.random(count) * FRAGMENT * np.minimum(last - first, span)).astype(int)
-        fits = silent | (room - seen >= LEAST_PAUSE * span)
-        chosen = fits & (rng.random(count) < NEIGHBOURS)
-        starts = last - seen if is_before else first + seen - span
-        power[chosen] += np.square(
-            timeline.shifted(neighbours[chosen], starts[chosen]), dtype=float
-        )
-
-    def noise(octaves: Floats) -> Floats:
-        levels = np.tile(noise_levels(windowing, count, rng), power.shape[2] // bands)
-        return np.square(levels) * (loudest * 4**octaves)[:, None, None]
-
-    steady = np.where(silent, rng.uniform(*NOISE_ALONE, count), rng.uniform(*NOISE, count))
-    power += noise(steady) * (rng.random((count, 1, 1)) >= NOISELESS)
-    since, until = np.sort(rng.integers(-span // 4, span + span // 4, (2, count, 1)), axis=0)
-    bursts = (silent & (rng.random(count) < BURSTS))[:, None]
-    bursts = bursts & (since <= np.arange(span)) & (np.arange(span) <= until)
-    power += noise(rng.uniform(*NOISE_ALONE, count)) * bursts[..., None]
-
-    octaves = rng.uniform(*GAIN, (count, 1)) + smooth_curves(count, bands, FILTER_OCTAVES, rng)
-    gains = np.tile(2 ** octaves[:, None], power.shape[2] // bands)
-    return np.rint(np.sqrt(power) * gains).astype(np.int32)
 
 
 def _frame(size: int, hop: int | None, features: int, averaged: bool) -> int:

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from ni1000.golden.front_end.columns import Columns
-from ni1000.golden.train import train
-from ni1000.golden.train.front_end import recordings
-from ni1000.golden.train.intake import of_recordings, with_silence
+from ni1000.golden.train import silence, train
+from ni1000.golden.train.intake import of_recordings
 
 pytestmark = pytest.mark.filterwarnings("ignore::ni1000.golden.DataWarning")
 
@@ -26,7 +25,7 @@ def words(rng, count):
 
 
 def examples_of(clips, labels, validation=None):
-    return with_silence(
+    return silence.with_silence(
         of_recordings(clips, labels, validation, "raw", Columns(), False, 1024, 128, 8)
     )
 
@@ -58,24 +57,24 @@ def test_recordings_that_are_not_clips_of_words_are_refused(rng):
 
 def test_a_word_is_found_within_its_clip_and_placed_whole(rng, monkeypatch):
     for name, value in dict(NEIGHBOURS=0, BURSTS=0, NOISELESS=1).items():
-        monkeypatch.setattr(recordings, name, value)
+        monkeypatch.setattr(silence, name, value)
     clips, labels = words(rng, 15)
     clips[0] = np.pad(clips[0][:288], (1600, 900))
     timeline = examples_of(clips, labels).timeline
     begin, end = timeline.words[0]
     assert begin == 1600 // 16 and 18 <= end - begin <= 20
     rows = np.zeros(2000, int)
-    sizes = np.linalg.norm(recordings.live_windows(timeline, rows, rows, rng), axis=2)
+    sizes = np.linalg.norm(silence.live_windows(timeline, rows, rows, rng), axis=2)
     assert set(np.argmax(sizes > 0, axis=1)) == set(range(4, 64 - 4 - (end - begin) + 1))
     assert 16 < sizes.sum(axis=1).max() / sizes.sum(axis=1).min() < 100
-    assert timeline.silent[1] and not recordings.live_windows(timeline, rows + 1, rows, rng).any()
+    assert timeline.silent[1] and not silence.live_windows(timeline, rows + 1, rows, rng).any()
 
 
 def test_a_silent_window_has_only_parts_of_words_and_only_at_its_ends(rng, monkeypatch):
     for name, value in dict(BURSTS=0, NOISELESS=1, GAIN=(0, 0), FILTER_OCTAVES=0).items():
-        monkeypatch.setattr(recordings, name, value)
+        monkeypatch.setattr(silence, name, value)
     timeline, rows = examples_of(*words(rng, 15)).timeline, np.ones(500, int)
-    sizes = np.linalg.norm(recordings.live_windows(timeline, rows, rows, rng), axis=2)
+    sizes = np.linalg.norm(silence.live_windows(timeline, rows, rows, rng), axis=2)
     heard = sizes > sizes.max() / 5
     most = int(0.6 * np.diff(timeline.words[1])[0])
     assert heard[:, most - 3].any() and heard[:, 2 - most].any()
