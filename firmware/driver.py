@@ -10,11 +10,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from numpy.typing import ArrayLike
 
 from ni1000.firmware import requests
-from ni1000.firmware.errors import (
-    DriverError,
-    ModelDoesNotFit,
-    ProtocolError,
-)
+from ni1000.firmware.errors import DriverError, ModelDoesNotFit, ProtocolError
+from ni1000.firmware.identify import identify
 from ni1000.firmware.link import Link
 from ni1000.firmware.soft_reset import soft_reset
 from ni1000.golden.heads.learning import check_lessons
@@ -28,16 +25,10 @@ from ni1000.spec.errors import InputError
 from ni1000.spec.families.prototypes import PrototypeImage
 from ni1000.spec.formats import Integers
 from ni1000.spec.image import Image, crc_of
-from ni1000.spec.kinds import KINDS
-from ni1000.spec.packets import PROTOCOL_VERSION, LearnOption, Section, Status, Verdict
+from ni1000.spec.packets import LearnOption, Section, Status, Verdict
 from ni1000.spec.presets import explain_misfit
 from ni1000.spec.registers import (
-    FRONT_END_GEOMETRY,
-    GEOMETRY,
-    IDENTITY,
-    LAYER_GEOMETRY,
     LOAD_COUNT,
-    WIDE_GEOMETRY,
     Feature,
     Register,
     State,
@@ -77,34 +68,12 @@ class Driver:
         self._model: Model | None = None  # as it was loaded, with any front end in its image
         self._crc = 0
         self._loads = 0  # the core's count of loads, when it last held our model
-        self._has_learned = False  # so loading the same image again would lose something
+        self._has_learned = False  # whether another load of the same image would lose lessons
         self._names: tuple[str, ...] = ()
         self._known_shape: Shape | None = None  # None after a failed lesson: then ask the core
-        identity = link.read_register(Register.IDENTITY)
-        if identity != IDENTITY:
-            raise ProtocolError(
-                f"the identity register reads {identity:#010x}, not an ni1000's {IDENTITY:#010x}"
-            )
-        version = link.read_register(Register.PROTOCOL)
-        if version != PROTOCOL_VERSION:
-            raise ProtocolError(
-                f"the core speaks protocol {version}, but this driver speaks {PROTOCOL_VERSION}"
-            )
-        features = link.read_register(Register.FEATURES)
+        self.config, features = identify(link)
         self._counts_loads = bool(features & Feature.MODEL_LOADS)
         self._has_sensor = bool(features & Feature.SENSOR)
-        sizes = GEOMETRY | LAYER_GEOMETRY if features & Feature.LAYERS else GEOMETRY
-        sizes = sizes | FRONT_END_GEOMETRY if features & Feature.FRONT_END else sizes
-        sizes = sizes | WIDE_GEOMETRY if features & Feature.WIDE else sizes
-        geometry: dict[str, Any] = {name: link.read_register(at) for name, at in sizes.items()}
-        geometry["one_distance"] = bool(features & Feature.ONE_DISTANCE)
-        geometry["two_distances"] = not features & Feature.NO_TWO_DISTANCES
-        kinds = link.read_register(Register.MODES)
-        modes = tuple(name for name, kind in KINDS.items() if kinds >> kind & 1)
-        try:
-            self.config = Config(**geometry, modes=modes)
-        except InputError as error:
-            raise ProtocolError(f"the core reports an impossible geometry: {error}") from error
 
     @_locked
     def load(self, model: Model) -> None:
@@ -234,8 +203,9 @@ class Driver:
         return lessons
 
     def _lessons(self, samples: Samples, labels: Any) -> tuple[Integers, Any]:
-        prototypes_of(self._loaded().image)
-        self._shape()
+        """The vectors to teach, with a label each."""
+        prototypes_of(self._loaded().image)  # refuses an MLP
+        self._shape()  # after a failed lesson, drops the names of classes that the core never got
         return self._loaded()._labelled(samples, labels)
 
     def _loaded(self) -> Model:
@@ -255,7 +225,8 @@ class Driver:
             self._check_crc()
         elif self._held_loads() != before:
             self._check_not_replaced()
-            if self._loads != (before + 1) & LOAD_COUNT.max:  # an earlier one may have been any
+            # The CRC shows only the last load. An earlier one may have been of another model.
+            if self._loads != (before + 1) & LOAD_COUNT.max:
                 raise ProtocolError("the core was loaded several times during this call: repeat it")
 
     def _check_not_replaced(self) -> None:

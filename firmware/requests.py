@@ -28,7 +28,7 @@ def load(link: Link, encoded: bytes) -> None:
 
 def classify(link: Link, shape: Shape, x: Rows, sections: Section) -> Stages:
     """What a core that holds a model of this shape reports for these vectors."""
-    if not isinstance(x, Lazy):  # only a model's own front end makes those
+    if not isinstance(x, Lazy):  # a Lazy comes from the model's own front end, so is in range
         shape.check_inputs(x)
     words_each, blocks = shape.kind.answer.length(shape, sections), []
     for batch in _batches(link, len(x), words_for(shape.width), words_each):
@@ -39,11 +39,9 @@ def classify(link: Link, shape: Shape, x: Rows, sections: Section) -> Stages:
 
 
 def classify_raw(link: Link, shape: Shape, raw: RawRuns, sections: Section) -> Stages:
-    """The same from raw values, for a shape with a front end."""
-    words_each, hop = (
-        shape.kind.answer.length(shape, sections),
-        shape.readings(2) - shape.readings(1),
-    )
+    """As ``classify``, but from raw values, for a core that holds the model's front end."""
+    words_each = shape.kind.answer.length(shape, sections)
+    hop = shape.readings(2) - shape.readings(1)
     blocks = [codec.decode_stages(np.zeros(0, np.int64), shape, sections)]
     for run in raw.runs:
         reading = ceil_div(run.shape[1], 2)
@@ -96,7 +94,10 @@ def _batches(link: Link, vectors: int, words_each: int, answer_each: int) -> lis
 
 
 def _answerable(link: Link, answer_each: int) -> int:
-    """One vector needs no buffer, as the core takes all of its request before it answers."""
+    """The most vectors whose answers the link can buffer while it is still sending.
+
+    One vector needs no buffer, as the core takes all of its request before it answers.
+    """
     buffer = getattr(link, "receive_buffer", link.max_request) // WORD_BYTES
     return max(1, (buffer - 1) // answer_each)
 
