@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -19,11 +18,16 @@ from ni1000.cosim.bench.job import WAVES
 from ni1000.cosim.cache import cached, content_key
 from ni1000.cosim.errors import VerilogRejected, first_error
 from ni1000.cosim.simulators import Simulator
+from ni1000.cosim.top_module import (
+    has_host,
+    has_port,
+    has_wishbone,
+    port_words,
+    sensor_widths,
+    top_name,
+)
 from ni1000.hdl.verilog import TOP
-from ni1000.spec.config import Config
 from ni1000.spec.errors import ToolError
-from ni1000.spec.sensor import sensor_ports
-from ni1000.spec.words import WORD_BYTES
 from ni1000.support.files import writing_in
 
 log = logging.getLogger(__name__)
@@ -58,18 +62,17 @@ def build(
 
     With ``coverage``, Verilator counts the lines that run.
     """
-    is_fast, top = simulator.name == "verilator", _top(verilog)
-    sensor = sensor_widths(verilog)
+    is_verilator, top = simulator.name == "verilator", top_name(verilog)
     around = harness(
         top,
-        bursts=is_fast and not waves,
-        active_low_reset=_has_port(verilog, "rst_n"),
+        bursts=is_verilator and not waves,
+        active_low_reset=has_port(verilog, "rst_n"),
         host=has_host(verilog),
-        sensor=sensor,
-        words=_port_words(verilog),
-        wishbone=_has_wishbone(verilog),
+        sensor=sensor_widths(verilog),
+        words=port_words(verilog),
+        wishbone=has_wishbone(verilog),
     )
-    script = _verilator(around, top, waves, coverage) if is_fast else _icarus(around, waves)
+    script = _verilator(around, top, waves, coverage) if is_verilator else _icarus(around, waves)
     folder = cached(
         f"builds/{simulator.name}-{_key(simulator, script, verilog)}",
         lambda folder: _compile(verilog, simulator, script, folder),
@@ -80,37 +83,6 @@ def build(
 def _key(simulator: Simulator, *inputs: object) -> str:
     tools = (simulator.program, simulator.version, cocotb.__version__)
     return content_key(tools, inputs)
-
-
-def _top(verilog: bytes) -> str:
-    """The top module's name. It is the only one not escaped, as the others' names have dots."""
-    names = [name.decode() for name in re.findall(rb"^module +(\w+)", verilog, re.M)]
-    return names[0] if len(names) == 1 else TOP
-
-
-def _has_port(verilog: bytes, name: str) -> bool:
-    header = rb"^module +%b\b[^;]*\b%b\b" % (_top(verilog).encode(), name.encode())
-    return bool(re.search(header, verilog, re.M))
-
-
-def _has_wishbone(verilog: bytes) -> bool:
-    return _has_port(verilog, "s_wb_cyc")
-
-
-def has_host(verilog: bytes) -> bool:
-    return _has_port(verilog, "s_axis_tvalid") or not _has_port(verilog, "sample_valid")
-
-
-def _port_words(verilog: bytes) -> int:
-    top = re.search(rb"^ *input +\[(\d+):0\] +s_axis_tkeep\b", verilog, re.M)
-    return (int(top[1]) + 1) // WORD_BYTES if top else 1
-
-
-def sensor_widths(verilog: bytes) -> dict[str, int]:
-    """The bits of each sensor port that the top module has."""
-    index = re.search(rb"^ *output +\[(\d+):0\] +answer_class\b", verilog, re.M)
-    ports = sensor_ports(Config(classes=2 << int(index[1]) if index else 2))
-    return {name: port.format.bits for name, port in ports.items() if _has_port(verilog, name)}
 
 
 def _verilator(around: str, top: str, waves: bool, coverage: bool) -> BuildScript:
@@ -190,7 +162,7 @@ def _compile(verilog: bytes, simulator: Simulator, script: BuildScript, folder: 
 
     first, *rest = script.commands
     if reason := failure(first):
-        inputs, outputs = core_ports(_has_wishbone(verilog))
+        inputs, outputs = core_ports(has_wishbone(verilog))
         lacking = [name for name in inputs | outputs if name.encode() not in verilog]
         if lacking and "harness.v" in reason:
             reason = f"it lacks the core's port {lacking[0]} (see {log_file})"

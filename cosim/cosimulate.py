@@ -13,10 +13,11 @@ from tqdm import tqdm
 from ni1000.cosim.bench.compare import Comparison, compare
 from ni1000.cosim.bench.streams import compare_streams
 from ni1000.cosim.bench.teach import ToLearn
-from ni1000.cosim.build import build, has_host, sensor_widths
+from ni1000.cosim.build import build
 from ni1000.cosim.errors import VerilogRejected
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
+from ni1000.cosim.top_module import has_host, sensor_widths
 from ni1000.golden import kinds
 from ni1000.golden.front_end.encoding import RawRuns
 from ni1000.golden.model import Model
