@@ -97,14 +97,19 @@ def cosimulate(
     if isinstance(core, Config):  # it has what no register reports
         comparison = replace(comparison, config=core)
     if trace is not None:
-        image = (comparison.learned.model if comparison.learned else model).image
-        # Saved as int32, so that a user who computes w - x from the trace gets no overflow.
-        sent = {"x": x.astype(np.int32), "w": image.weights.astype(np.int32)}
-        for number, layer in enumerate(image.layers, start=1):
-            sent[layer_stage(number, "w")] = layer.weights.astype(np.int32)
-        with write_atomically(trace) as file:
-            np.savez(file, allow_pickle=False, **sent, **comparison.rtl)
+        _save_trace(trace, model, x, comparison)
     return comparison
+
+
+def _save_trace(path: Path, model: Model, x: Integers, comparison: Comparison) -> None:
+    """The inputs, the weights after any learning, and the core's stages."""
+    image = (comparison.learned.model if comparison.learned else model).image
+    # Saved as int32, so that a user who computes w - x from the trace gets no overflow.
+    sent = {"x": x.astype(np.int32), "w": image.weights.astype(np.int32)}
+    for number, layer in enumerate(image.layers, start=1):
+        sent[layer_stage(number, "w")] = layer.weights.astype(np.int32)
+    with write_atomically(path) as file:
+        np.savez(file, allow_pickle=False, **sent, **comparison.rtl)
 
 
 def _check_form(path: Path, verilog: bytes, sensor: bool, no_host: bool) -> None:
@@ -119,10 +124,8 @@ def _stated_config(verilog: bytes, model: Model) -> Config:
     """A core with no host has no registers to ask, but its file begins with its settings."""
     stated = dict(re.findall(r"^//   (\w+) = (.*)", verilog.decode(errors="replace"), re.M))
     try:
-        crc, config = (
-            int(stated["model_crc"]),
-            Config(**{field.name: json.loads(stated[field.name]) for field in fields(Config)}),
-        )
+        crc = int(stated["model_crc"])
+        config = Config(**{field.name: json.loads(stated[field.name]) for field in fields(Config)})
     except (KeyError, ValueError):
         raise InputError("the Verilog has lost the comment with which it was generated") from None
     if crc != crc_of(model.image_for(None).encode()):

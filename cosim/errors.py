@@ -5,6 +5,8 @@ from pathlib import Path
 
 from ni1000.spec.errors import ToolError
 
+UNKNOWN_OUTPUT = "an output of the core is X or Z; --waves shows which"
+
 
 class VerilogRejected(ToolError):
     """The simulator found an error in the source."""

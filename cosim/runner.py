@@ -21,7 +21,7 @@ from ni1000.cosim.bench.harness import HARNESS
 from ni1000.cosim.bench.job import Job
 from ni1000.cosim.build import Build
 from ni1000.cosim.cache import cache_root
-from ni1000.cosim.errors import SimulationFailed, first_error
+from ni1000.cosim.errors import UNKNOWN_OUTPUT, SimulationFailed, first_error
 from ni1000.firmware.errors import CoreTimeout
 from ni1000.spec.errors import ToolError
 from ni1000.support.files import write_atomically, writing_in
@@ -130,7 +130,7 @@ def _explain_silence(folder: Path, frozen_seconds: float) -> Exception:
         file.write((folder / job.LOG).read_bytes())
     reason = f"{first_error(kept)} (see {kept})"
     if re.search("Can('t|not) convert Logic", reason):  # cocotb words it both ways
-        reason = f"an output of the core is X or Z; --waves shows which (see {kept})"
+        reason = f"{UNKNOWN_OUTPUT} (see {kept})"
     if frozen.exists():
         return SimulationFailed(f"the simulation ended without a result: {reason}")
     return ToolError(f"the simulator did not start: {reason}")

@@ -40,6 +40,11 @@ class Scoreboard:
         self.failed_samples: dict[str, set[int]] = {}  # at each stage that was compared
         self.first: Mismatch | None = None
 
+    @property
+    def stage_mismatches(self) -> dict[str, int]:
+        """The number of samples that differ, at each stage that was compared."""
+        return {stage: len(rows) for stage, rows in self.failed_samples.items()}
+
     def check(self, golden: Stages, rtl: Stages, numbers: range, subject: str = "sample") -> None:
         """Compare every stage in ``rtl``. ``golden``'s order is the order of computation."""
         if not rtl or rtl.keys() - golden.keys():

@@ -7,11 +7,9 @@ import contextlib
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from cocotb.triggers import ClockCycles, RisingEdge
 
 from ni1000.cosim.bench import job
-from ni1000.cosim.errors import SimulationFailed
 from ni1000.spec.formats import Integers
 
 
@@ -45,11 +43,7 @@ async def run(
         await RisingEdge(dut.buffer_done)
     rest(dut)
     await ClockCycles(dut.clk, 2)
-    try:
-        log = bytes.fromhex((folder / job.ANSWER_BUFFER).read_text())
-    except ValueError:
-        raise SimulationFailed("an output of the core is X or Z; --waves shows which") from None
-    cycles, answer, flags = np.frombuffer(log, ">u4").reshape(-1, 3).T.astype(np.int64)
+    cycles, answer, flags = job.read_log(job.ANSWER_BUFFER)
     taken = int(dut.buffer_taken.value)
     began = int(dut.buffer_began.value) if taken else None
     return Transfers(taken, began, answer, cycles, ended=bool((flags & 1).any()))

@@ -102,7 +102,7 @@ def compare(
         config=config,
         mismatches=len(scoreboard.failed),
         first_mismatch=scoreboard.first,
-        stage_mismatches={name: len(rows) for name, rows in scoreboard.failed_samples.items()},
+        stage_mismatches=scoreboard.stage_mismatches,
         rtl=concatenate(kept),
         cycles_per_sample=float(np.mean(intervals)),
         latency_cycles=latencies[0],

@@ -12,7 +12,6 @@ from cocotb.triggers import ClockCycles, RisingEdge
 
 from ni1000.cosim.bench import job
 from ni1000.cosim.bench.clocked import Clocked
-from ni1000.cosim.errors import SimulationFailed
 from ni1000.firmware.errors import CoreTimeout, ProtocolError
 from ni1000.spec.formats import Format, Integers
 from ni1000.spec.front_end import RAW
@@ -81,11 +80,7 @@ async def finish(ports: Clocked) -> Played:
     if dut.feeder_done.value != 1:
         await RisingEdge(dut.feeder_done)
     await ClockCycles(dut.clk, 2)
-    try:
-        log = bytes.fromhex((job.job_folder() / job.PLAYED).read_text())
-    except ValueError:
-        raise SimulationFailed("an output of the core is X or Z; --waves shows which") from None
-    cycles, words, details = np.frombuffer(log, ">u4").reshape(-1, 3).T.astype(np.int64)
+    cycles, words, details = job.read_log(job.PLAYED)
     found = ANSWER.unpack(words) | {"detail": details, "cycle": cycles}
     kinds = found["event"]
     answers = {name: column[kinds == Event.ANSWER] for name, column in found.items()}

@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ni1000.cosim.errors import UNKNOWN_OUTPUT, SimulationFailed
+from ni1000.spec.formats import Integers
+
 FOLDER_VARIABLE = "NI1000_JOB"
 REQUEST = "request.pickle"
 OUTCOME = "outcome.pickle"
@@ -32,6 +37,15 @@ class Job:
 
 def job_folder() -> Path:
     return Path(os.environ[FOLDER_VARIABLE])
+
+
+def read_log(name: str) -> Integers:
+    """The three columns of a log from the harness. Each row is a cycle and two words, in hex."""
+    try:
+        log = bytes.fromhex((job_folder() / name).read_text())
+    except ValueError:
+        raise SimulationFailed(UNKNOWN_OUTPUT) from None
+    return np.frombuffer(log, ">u4").reshape(-1, 3).T.astype(np.int64)
 
 
 def report_progress(units: int) -> None:

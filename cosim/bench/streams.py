@@ -62,7 +62,7 @@ def compare_streams(
         config=config,
         mismatches=len(scoreboard.failed),
         first_mismatch=scoreboard.first,
-        stage_mismatches={name: len(rows) for name, rows in scoreboard.failed_samples.items()},
+        stage_mismatches=scoreboard.stage_mismatches,
         rtl=found,
         cycles_per_sample=float(np.median(gaps[len(gaps) // 2 :])),
         latency_cycles=int(played.answers["cycle"][0] - played.marks[0]),
@@ -130,11 +130,8 @@ def _teach(
     scoreboard: Scoreboard,
 ) -> Learned:
     """Teach through the label input, which has no counting pass. A host reads the model back."""
-    shape, raw, count = (
-        raw_shape(model),
-        model._raw_runs(to_learn.samples),
-        len(to_learn.samples),
-    )
+    shape, count = raw_shape(model), len(to_learn.samples)
+    raw = model._raw_runs(to_learn.samples)
     names, indices = extend_classes(to_learn.labels, count, model.class_names)
     if len(names) > config.classes:
         raise ModelDoesNotFit(
