@@ -20,13 +20,25 @@ FEW_CLASSES = 10
 Known = Literal["all", "some", "none"]
 
 
-def index_labels(labels: ArrayLike, samples: int) -> tuple[tuple[str, ...], Integers]:
-    """The distinct names, in the order of their values, and each label's index among them."""
+def one_each(labels: ArrayLike, samples: int) -> NDArray[Any]:
+    """The labels as an array, or ``InputError`` unless there is one for each sample."""
     array = as_array("labels", labels)
     if array.shape not in ((samples,), (samples, 1)):
         raise InputError(
             f"the labels have shape {array.shape}, but must be one for each of {samples} samples"
         )
+    return array
+
+
+def from_values(labels: Sequence[Any]) -> NDArray[Any]:
+    """An array of objects if any label is text, as NumPy would turn the numbers into text too."""
+    is_text = any(isinstance(label, str | bytes) for label in labels)
+    return np.array(labels, object if is_text else None)
+
+
+def index_labels(labels: ArrayLike, samples: int) -> tuple[tuple[str, ...], Integers]:
+    """The distinct names, in the order of their values, and each label's index among them."""
+    array = one_each(labels, samples)
     if array.dtype.kind in "OSU":
         names, places = factorise(_checked_name(*label) for label in enumerate(array.flat))
         return tuple(sorted(names)), np.argsort(np.argsort(np.array(names, object)))[places]

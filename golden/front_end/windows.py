@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ni1000.golden.front_end.bands import MAX_FRAME, Bands, mean_of
 from ni1000.golden.front_end.recordings import label_runs
+from ni1000.golden.labels import from_values
 from ni1000.golden.lazy import Lazy
 from ni1000.golden.notes import note
 from ni1000.spec.errors import InputError
@@ -194,8 +195,5 @@ class Labelled:
         if not kept.all():
             left = f"{np.sum(~kept):,} of {len(kept):,} windows"
             note(f"{left} have no label, or span two, so are left out")
-        found = [names[n] for n in np.flatnonzero(kept)]
-        is_text = any(isinstance(name, str | bytes) for name in found)
-        return cls(
-            windows[kept], np.array(found, object if is_text else None), low[kept], high[kept]
-        )
+        found = from_values([names[n] for n in np.flatnonzero(kept)])
+        return cls(windows[kept], found, low[kept], high[kept])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ni1000.spec.formats import Integers, largest_value
+from ni1000.spec.formats import Floats, Integers, largest_value
 from ni1000.spec.layer_shape import LayerShape
 
 
@@ -23,6 +23,11 @@ def taps(shape: LayerShape, x: NDArray[Any]) -> Iterator[NDArray[Any]]:
     planes = np.pad(planes, ((0, 0), (0, 0), (top, below), (left, right)))
     for row, column, plane in product(range(tall), range(wide), planes):
         yield plane[:, row::down, column::across][:, : grid.height, : grid.width]
+
+
+def float_patches(shape: LayerShape, x: NDArray[Any]) -> Floats:
+    """A row for each patch of each sample in turn."""
+    return np.stack([*taps(shape, x)], axis=-1, dtype=float).reshape(-1, shape.inputs)
 
 
 def patch_distances(shape: LayerShape, x: Integers, w: Integers, bits: int) -> Integers:

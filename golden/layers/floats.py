@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ni1000.golden import float_mlp
 from ni1000.golden.layers import dense
-from ni1000.golden.layers.convolution import taps
+from ni1000.golden.layers.convolution import float_patches
 from ni1000.golden.layers.distance import norms, pair
 from ni1000.golden.layers.pooling import max_pool
 from ni1000.golden.stages import Stages
@@ -29,7 +29,7 @@ def _shifted(values: Floats, shift: int) -> Floats:
 def layer_stages(layer: LayerImage, x: Floats, distances: int) -> dict[str, Floats]:
     """``minus``, ``plus`` and ``hidden``, each samples x rows x columns x neurons."""
     shape, grid = layer.shape, layer.shape.grid
-    patches = np.stack([*taps(shape, x)], axis=-1, dtype=float).reshape(-1, shape.inputs)
+    patches = float_patches(shape, x)
     minus, plus = pair(patches, layer.weights.astype(float), distances)
     squares = dense.product(minus, plus, norms(patches), distances)
     narrowed = squares * 2.0 ** (formats.PRESHIFT - layer.shift.astype(int))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import ridge_regression
 
-from ni1000.golden.layers.convolution import taps
+from ni1000.golden.layers.convolution import float_patches
 from ni1000.golden.layers.pooling import max_pool
 from ni1000.golden.train.deep.layer import (
     CORNER,
@@ -51,7 +51,7 @@ def started(stack: Stack, parameters: Parameters, start: Start, x: Integers) -> 
         if number:
             weights = theirs.weights * np.resize(unit, theirs.shape.inputs)
         else:  # the front end may compress and mix, so the first weights are fitted through it
-            weights = _fitted(_patches(layer.shape, x[rows]), z.reshape(-1, z.shape[2]))
+            weights = _fitted(float_patches(layer.shape, x[rows]), z.reshape(-1, z.shape[2]))
         z = _pooled(theirs.shape, z)
         neurons, unit, origin = _neurons(layer, weights, z, parameters[f"direction {number}"])
         found |= named(neurons, number)
@@ -71,7 +71,7 @@ def started(stack: Stack, parameters: Parameters, start: Start, x: Integers) -> 
 def arguments(layers: tuple[DotLayer, ...], values: Floats) -> Iterator[Floats]:
     """Each layer's arguments in the ordinary net: samples x positions x neurons, before a pool."""
     for shape, weights, bias in layers:
-        z = _patches(shape, values) @ weights.T + bias
+        z = float_patches(shape, values) @ weights.T + bias
         yield (z := z.reshape(len(values), -1, shape.neurons))
         hidden = _pooled(shape, expit(z) if shape.sigmoid else np.maximum(z, 0))
         values = hidden.mean(axis=1) if shape.mean else hidden.reshape(len(z), -1)
@@ -79,10 +79,6 @@ def arguments(layers: tuple[DotLayer, ...], values: Floats) -> Iterator[Floats]:
 
 def _pooled(shape: LayerShape, z: Floats) -> Floats:
     return max_pool(shape, z).reshape(len(z), -1, shape.neurons)
-
-
-def _patches(shape: LayerShape, x: Floats | Integers) -> Floats:
-    return np.stack([*taps(shape, x)], axis=-1, dtype=float).reshape(-1, shape.inputs)
 
 
 def _fitted(patches: Floats, z: Floats) -> Floats:

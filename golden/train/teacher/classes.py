@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ni1000.golden.arrays import as_array
 from ni1000.golden.front_end.recordings import is_no_label
-from ni1000.golden.labels import class_indices, index_labels
+from ni1000.golden.labels import class_indices, from_values, index_labels, one_each
 from ni1000.golden.notes import note
 from ni1000.golden.train.checks import LABEL_ADVICE
 from ni1000.golden.train.guidance import Advice
@@ -41,11 +40,7 @@ def read_labels(parts: list[tuple[Any, int]]) -> Labels:
     """From each part's labels, or None, and its number of samples. Training comes first."""
     each: list[Any] = []
     for labels, count in parts:
-        array = np.full(count, None) if labels is None else as_array("labels", labels)
-        if array.shape not in ((count,), (count, 1)):
-            raise InputError(
-                f"the labels have shape {array.shape}, but must be one for each of {count} samples"
-            )
+        array = np.full(count, None) if labels is None else one_each(labels, count)
         own = array.ravel().tolist()
         if not each and not any(map(is_no_label, own)) and len(set(own)) == 1:
             # As from a folder named "unlabelled", or a column of remarks.
@@ -54,8 +49,7 @@ def read_labels(parts: list[tuple[Any, int]]) -> Labels:
         each += own
     known = [n for n, label in enumerate(each) if not is_no_label(label)]
     found, places = [each[n] for n in known], np.full(len(each), NONE)
-    is_text = any(isinstance(label, str | bytes) for label in found)
-    names, places[known] = index_labels(np.array(found, object if is_text else None), len(found))
+    names, places[known] = index_labels(from_values(found), len(found))
     return Labels(names, places)
 
 

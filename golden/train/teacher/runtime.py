@@ -42,11 +42,13 @@ RETREAT = 16  # a batch that takes too much memory or time is made this many tim
 GAP_OPERATORS = "Imputer|IsNaN|TreeEnsemble"
 FATAL = 4  # ONNX Runtime's level of log messages; it raises its errors as well
 
-Sizes = tuple[int | None, ...]  # None where any size will do
-
 
 class Teacher:
-    """``shape`` is that of one sample, or None if the file does not say."""
+    """A classifier from an ONNX file.
+
+    ``shape`` is that of one sample, with None for an axis of any size. It is None itself if the
+    file does not say.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -58,7 +60,7 @@ class Teacher:
             sizes = [size.dim_value if size.dim_value > 0 else None for size in tensor.shape.dim]
             self._has_batches = len(sizes) != 1
             self._batch = (sizes[0] if sizes else None) if self._has_batches else 1
-            self.shape: Sizes | None = tuple(sizes[self._has_batches :]) or None
+            self.shape = tuple(sizes[self._has_batches :]) or None
             if self._batch and self._batch > MOST_BATCH:
                 self._batch, tensor.shape.dim[0].dim_param = None, "samples"
             self._check_input(math.prod(filter(None, self.shape or ())))
