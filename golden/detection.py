@@ -21,7 +21,7 @@ from ni1000.support.text import some
 
 @dataclass(frozen=True)
 class Detection:
-    """Each is None if the samples that it needs are lacking."""
+    """A detector's scores. Each is None if the samples that it needs are lacking."""
 
     detected: float | None  # the share of the anomalies that raise an alarm
     false_alarms: float | None  # the share of the normal samples that do
@@ -31,7 +31,7 @@ class Detection:
 def detect(
     model: Model, samples: Samples, labels: ArrayLike, normal: Sequence[str]
 ) -> tuple[Detection, NDArray[Any]]:
-    """An alarm is any answer but a normal class, identified.
+    """Score a model as a detector. An alarm is any answer but a normal class, identified.
 
     It also returns the labels, with the model's own name for any normal one that it lacks.
     """

@@ -131,7 +131,7 @@ def _positions(names: Sequence[str], classes: Sequence[str]) -> dict[str, int]:
 
 
 def _matched(name: str) -> str:
-    """R and spreadsheets write TRUE, and Python True."""
+    """A name as it is compared. R and spreadsheets write TRUE where Python writes True."""
     name = plain_name(name)
     return name.lower() if name.lower() in ("true", "false") else name
 

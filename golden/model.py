@@ -144,7 +144,7 @@ class Model:
         return config.capacity_for(prototypes_of(self.image).shape)
 
     def image_for(self, config: Config | None) -> Image:
-        """Internal: the image with its front end, if the core holds that. ``None`` is any core."""
+        """Internal: the image, with its front end if the core holds that or ``config`` is None."""
         if not self.front_end.scaling or (config and not config.coefficients):
             return self.image
         whole = replace(self.image, front_end=section_of(self.front_end))
@@ -180,7 +180,7 @@ class Model:
         return self.front_end.encode(samples, self.bits, self.columns.names)
 
     def _vectors(self, samples: Samples) -> Rows:
-        """The same, for a caller that takes a few rows at a time."""
+        """As ``encode``, but the result may be ``Lazy``: take a few of its rows at a time."""
         samples = self.front_end.samples_of(samples, self.columns)
         return self.front_end.vectors(samples, self.bits, self.columns.names)
 

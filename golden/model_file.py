@@ -26,7 +26,7 @@ from ni1000.support.npz import read_npz
 
 FORMAT = "ni1000 model"
 VERSION = 2
-# Of a list in a file: far more than any model has, and few enough to hold as Python's objects.
+# The longest list in a file: far more than any model has, and few enough to hold as Python objects.
 MOST_ITEMS = 1 << 22
 
 # The file holds these fields of an image under other names.
@@ -36,7 +36,8 @@ _LAYER_ARRAYS = {"weights": (2, np.int8), **dict.fromkeys(HIDDEN_UNIT.fields, (1
 
 # Any file may lack these, as they change no answer.
 _NO_HOLD_OUT = {"hold_out_samples": np.array(0), "hold_out_accuracy": np.array(0.0)}
-_CHANNELS_LAST = {"channels_first": stored.PLAIN["channels_first"]}  # and this, if it is 0
+# A file may lack this too, which then counts as 0.
+_CHANNELS_LAST = {"channels_first": stored.PLAIN["channels_first"]}
 # The arrays that version 1 lacks, with the contents that keep a model's answers and refusals.
 _SINCE_VERSION_2 = stored.PLAIN | {
     "left_out": np.zeros(0, str),

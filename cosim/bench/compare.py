@@ -24,7 +24,7 @@ from ni1000.spec.words import ceil_div, words_for
 BATCH_WORDS = 1 << 15
 # The fewest vectors in a timed batch. Its first half fills the pipeline, and its second is timed.
 TIMED_VECTORS = 16
-TIMED_WITH_LAYERS = 4  # which take one sample at a time, and are slow to simulate
+TIMED_WITH_LAYERS = 4  # fewer, as layers take one sample at a time and are slow to simulate
 
 
 @dataclass(frozen=True)

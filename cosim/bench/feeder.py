@@ -18,8 +18,8 @@ from ni1000.spec.front_end import RAW
 from ni1000.spec.sensor import BIT
 from ni1000.spec.words import Word
 
-# A step waits until its number of cycles have passed since the step before. A value then waits for
-# room, and stalls, unless it is `forced`. The cycle of a step that is `marked` is logged.
+# A step waits until its number of cycles have passed since the step before. Unless it is `forced`,
+# a value then waits for room, and for any random stall. The cycle of a `marked` step is logged.
 STEP = Word(value=RAW, action=Format(4), last=BIT, forced=BIT, marked=BIT)
 ANSWER = Word(best=Format(16), verdict=Format(4), taught=Format(4), event=Format(4))
 STALL_ONE = 1 << 16

@@ -24,7 +24,7 @@ class SimulatedSensor:
 
 
 class SimulatedLink(SimulatedSensor):
-    """The same, for a core with a host."""
+    """A ``Link`` to a core with a host. It can also play the core's sensor, if it has one."""
 
     ports: Ports
 

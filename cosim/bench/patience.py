@@ -4,9 +4,9 @@ from ni1000.spec.config import Config
 from ni1000.spec.shape import Shape
 
 PATIENCE = 4096  # cycles, which is enough for a small core
-LAYER_CHANGE = 100  # and enough to empty the pipeline after a layer
-POSITION = 8  # and for the shortest patch to wait for a bank of the input buffer
-LEVEL = 64  # and for one input of a frame
+LAYER_CHANGE = 100  # cycles to empty the pipeline after a layer
+POSITION = 8  # cycles for the shortest patch to wait for a bank of the input buffer
+LEVEL = 64  # cycles to compute one input of a frame
 
 
 def patience(config: Config, shape: Shape | None = None) -> int:

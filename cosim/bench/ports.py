@@ -35,7 +35,7 @@ class Timing:
 
 
 class Ports(Clocked):
-    """Drives the buses too. Each end of each channel stalls in a share ``stall`` of cycles."""
+    """Drives the streams and the registers. Each channel stalls in a share ``stall`` of cycles."""
 
     def __init__(self, dut: Any, stall: float, seed: int) -> None:
         self.long_words = LONG_WORDS  # a longer request and answer together use `buffers`

@@ -26,7 +26,7 @@ from ni1000.spec.image import raw_shape
 from ni1000.spec.packets import NONE
 from ni1000.spec.shape import Shape
 
-BATCH_VALUES = 1 << 15  # of a script, so that progress shows
+BATCH_VALUES = 1 << 15  # about the most in one script, so that progress shows
 LAST_CYCLES = 64  # after the last answer, in which there must be no other
 
 

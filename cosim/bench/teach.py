@@ -66,7 +66,10 @@ def teach(
 
 
 def check_images(golden: PrototypeImage, rtl: PrototypeImage, scoreboard: Scoreboard) -> None:
-    """The driver has already refused an image whose layers or front end are not as it loaded."""
+    """Compare every prototype, and then the settings.
+
+    The driver has already refused an image whose layers or front end are not as it loaded.
+    """
     names = [field.name for field in fields(golden) if field.name not in ("layers", "front_end")]
     arrays = [name for name in names if np.ndim(getattr(golden, name))]
     shared = min(len(golden.label), len(rtl.label))

@@ -155,7 +155,8 @@ static int send_reading(ni1000_core *core, const int16_t *raw, int last) {
     return send_word(core, core->channels % 2 ? (uint16_t)raw[0] : RAW_WORD(raw), last);
 }
 
-#define ONE_OR_NONE 0xFFFFFFFFu /* vectors; with none, finish returns NI1000_AGAIN */
+/* For finish's `vectors`: expect one or none. With none, finish returns NI1000_AGAIN. */
+#define ONE_OR_NONE 0xFFFFFFFFu
 
 /* Receive an answer: head_words into head, tail_words into tail, and then the trailer. */
 static int finish(ni1000_core *core, uint32_t vectors, uint32_t *head, size_t head_words,
@@ -264,7 +265,7 @@ static int crc_holds(const uint32_t *image, size_t words) {
     return crc_of(whole(image, words)) == image[words - 1];
 }
 
-/* Whether the core holds the front end that `rest` leaves out. */
+/* 0 if the core has room for the front end that `rest` leaves out. */
 static int check_front_end(ni1000_core *core, const excerpt *rest) {
     const uint32_t *header = rest->image + rest->gap_at;
     uint32_t records, scratch, history;

@@ -21,7 +21,7 @@ LIMITS = {"width": (0, (1 << 15) - 1), "tuning": (COEFFICIENT.min, COEFFICIENT.m
 FILTERS_AT_ONCE = 4096  # more would not stay in the processor's cache
 BLOCK_VALUES = 1 << 17
 PIECE = 512  # readings, at the least, between two places where the filters' state is kept
-LEAST_STRETCH = 16  # pieces. A shorter one would mostly be filtered twice
+LEAST_STRETCH = 16  # in pieces. A shorter stretch would mostly be filtered twice
 MOST_PASSES = 4  # over all the pieces, before the stretches of a recording take turns
 
 
@@ -73,7 +73,8 @@ class Bands:
         states[:, due] = 0
         patience = MOST_PASSES * len(owner)
         while len(due):
-            # Without noise, states may never meet. Then only a recording's first stretch is of use.
+            # Without noise, states may never meet. So once patience runs out, each recording
+            # advances only its earliest stretch, whose state is known to be right.
             now = (due if patience > 0 else due[np.diff(owner[due], prepend=-1) > 0])[:lanes]
             patience -= len(now)
             starts, state = place[now] * frames * frame, states[:, now].astype(np.int64)

@@ -106,11 +106,11 @@ class FrontEnd:
         return self.width
 
     def feature_titles(self, titles: Sequence[str]) -> Sequence[str]:
-        """A title for each of those, from one for each column."""
+        """A title for each feature that has its own scaling, from one for each column."""
         return self.coding.feature_titles(titles) if self.coding else titles
 
     def titles(self, names: Sequence[str]) -> Sequence[str]:
-        """The same for messages, from the columns' names if they have any."""
+        """``feature_titles`` for messages, from the columns' names if they have any."""
         return self.feature_titles(column_titles(names, len(self.coding.fill) or self.width))
 
     def samples_of(self, samples: Any, columns: Columns) -> Any:
@@ -133,11 +133,11 @@ class FrontEnd:
         return np.concatenate([np.zeros((0, self.inputs), np.int8), *blocks])
 
     def vectors(self, samples: Any, bits: int, names: Sequence[str] = ()) -> Rows:
-        """The same, for a caller that takes a few rows at a time."""
+        """As ``encode``, but the result may be ``Lazy``: take a few of its rows at a time."""
         return self.encode(samples, bits, names)
 
     def _judged(self, samples: Any, bits: int, names: Sequence[str]) -> Iterator[tuple[Any, Any]]:
-        """Blocks of features, each as it is and scaled. The warnings follow the last."""
+        """Each block of features, unscaled and scaled. Afterwards it warns of strange samples."""
         strangeness = Strangeness(largest_value(bits), self.used, self.origin, self.least_size)
         for block in self.feature_blocks(samples, names):
             strangeness.add(scaled := self.scaled(block))

@@ -22,7 +22,7 @@ BLOCK_READINGS = 1 << 15
 
 @dataclass(frozen=True, eq=False)
 class Recordings:
-    """Each is readings x channels, in real values, with NaN for a missing one."""
+    """Some recordings. Each is readings x channels of real values, with NaN for a missing one."""
 
     each: list[NDArray[Any]]
     sample_rate: int = 0  # in hertz; 0 if it is not known

@@ -43,7 +43,7 @@ def as_samples(samples: ArrayLike, missing: bool = False) -> NDArray[Any]:
 
 
 def _check_sizes(array: Floats, missing: bool) -> None:
-    """Sound samples are never copied, as they may fill much of the memory."""
+    """Refuse a value that is out of range. Valid samples are not copied, as they may be huge."""
     ends = (np.fmin, np.fmax) if missing else (np.minimum, np.maximum)
     limit = np.float64(LARGEST_SAMPLE_VALUE)
     if all(abs(end.reduce(array, axis=None, initial=0)) <= limit for end in ends):

@@ -154,7 +154,7 @@ def check_rate(found: int, wanted: int, whose: str) -> None:
 
 
 def raw_readings(host: FrontEnd, recordings: Recordings, titles: Sequence[str]) -> list[Integers]:
-    """Fill the gaps, and round to 16 bits. It warns of both, where much is lost."""
+    """Fill the gaps and round to 16 bits. It warns of gaps, and if 16 bits lose much."""
     raw, gaps, clipped, flat = list[Integers](), [], 0, 0
     for readings in recordings.each:
         raw.append(own := np.empty(readings.shape, np.int16))

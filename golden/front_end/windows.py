@@ -65,7 +65,7 @@ class Windowing:
         return 1 if self.averaged else self.span, channels * max(len(self.bands), 1)
 
     def counts(self, recordings: Sequence[NDArray[Any]]) -> Integers:
-        """Each one's windows. Only their shapes are read, so too much is refused at once."""
+        """The number of windows in each recording. It refuses too much from the shapes alone."""
         lengths = np.maximum([len(each) for each in recordings], self.size)
         counts, channels = (lengths - self.size) // self.hop + 1, recordings[0].shape[1]
         levels = (lengths // self.frame).sum() * channels * len(self.bands)
@@ -108,7 +108,7 @@ class Source:
 
     @cached_property
     def frames(self) -> Integers:
-        """Of all the recordings, end to end."""
+        """The frames of all the recordings, end to end."""
         if self.windowing.bands:
             return self.windowing.bands.levels(self.raw, self.windowing.frame)
         return np.concatenate(self.raw) if len(self.raw) > 1 else self.raw[0]
@@ -141,6 +141,7 @@ class Windows:
         return replace(self, recording=self.recording[rows], start=self.start[rows])
 
     def take(self, rows: Integers, axis: int = 0) -> "Windows":
+        """Internal: as an array's ``take``, so that a caller can thin either."""
         return self[rows]
 
     @property

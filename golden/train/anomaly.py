@@ -80,7 +80,7 @@ def shape(examples: Examples, options: Options) -> Shape:
 
 
 def fit(examples: Examples, shape: Shape, options: Options, step: Progress) -> Fitted:
-    """Set the radius by samples that a model like the final one has never seen."""
+    """Cluster the samples, and set the radius by some that a similar model has never seen."""
     rng = np.random.default_rng(options.seed)
     given = np.arange(len(examples.truth)) < examples.given
     front_end: FrontEnd

@@ -16,7 +16,10 @@ LABEL_ADVICE = "check that the labels are the right column (--label)"
 
 
 def note_lag(examples: Examples, hold_out: Evaluation | None) -> None:
-    """Narrow layers of city block products hold less than the teacher's of dot products."""
+    """Warn if a model of the teacher's shape often disagrees with the teacher.
+
+    A narrow layer of city block products can learn less than one of dot products.
+    """
     has_its_shape = examples.guidance and examples.guidance.start
     if has_its_shape and isinstance(hold_out, Comparison) and hold_out.agreement < ENOUGH_AGREEMENT:
         note(
@@ -26,6 +29,7 @@ def note_lag(examples: Examples, hold_out: Evaluation | None) -> None:
 
 
 def note_doubts(examples: Examples, hold_out: Evaluation | None) -> None:
+    """Warn of a single class, of a score that guessing could get, and of too many rejections."""
     if len(examples.class_names) == 1:
         name = examples.class_names[0][:60]
         note(f"every sample is of one class, {name!r}: unless you mean that, {LABEL_ADVICE}")

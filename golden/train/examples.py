@@ -21,7 +21,7 @@ HOLD_OUT = 0.1
 FOLDS = 5
 ENOUGH_HELD = 1000  # held-out samples that are enough to choose between trials
 
-Mask = NDArray[np.bool_]  # true for each sample that is held out
+Mask = NDArray[np.bool_]  # chooses samples, such as those that are held out
 Wanted = Integers | Floats  # each sample's class, or else samples x classes of probabilities
 
 

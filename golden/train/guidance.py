@@ -18,7 +18,7 @@ LEADS = (1.0, 6.0)
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """For each of some samples."""
+    """What to learn from each of some samples, by the teacher's scores and any label."""
 
     shares: Floats  # samples x classes: the probabilities to learn
     answer: Integers  # the teacher's class
@@ -58,6 +58,8 @@ class Start(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Guidance:
+    """All that training takes from a teacher."""
+
     advice: Advice
     variants: Variants | None
     spec: str | None  # the teacher's layers, if it is a chain of the core's

@@ -18,6 +18,8 @@ WORD_RANGE = 10  # a clip's word spans the frames that are within 20 dB of its l
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
+    """The labelled windows of the recordings. A mask or ``rows`` here counts those windows."""
+
     host: FrontEnd  # the map from readings to raw values
     windowing: Windowing  # the model's. A very short hop is lengthened for training
     sample_rate: int

@@ -40,7 +40,10 @@ def shrunk(source: Volume) -> Volume:
 
 
 def choose(source: Volume, classes: int, kind: Kind, has_order: bool) -> tuple[LayerShape, ...]:
-    """If none fits, as for a table of thousands of columns with categories, the usual one."""
+    """The widest net for this input that fits ``deep``. ``has_order`` marks a row as a signal.
+
+    If none fits, as for a table of thousands of columns with categories, it is the widest of all.
+    """
     row = _signal if has_order else _wide_table
     form = _table if source.positions == 1 else row if source.height == 1 else _image
     nets = [parse(",".join(form(source, share)), source) for share in SHARES]

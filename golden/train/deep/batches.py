@@ -55,7 +55,8 @@ class Batches:
     def with_variants(self, variants: Variants, learned: Mask) -> tuple["Batches", Integers]:
         """These batches with a teacher's further rows, and the rows to learn.
 
-        Those owe nothing to a sample that is not ``learned``. Half of them are the real ones.
+        A further row is kept only if both its parents are ``learned``, so that the hold-out stays
+        unseen. The real rows are repeated to make up about half of those to learn.
         """
         kept, real = map(np.flatnonzero, (learned[variants.parents].all(axis=1), learned))
         x, advice = self.front_end.quantise(variants.values[kept], self.bits), variants.advice[kept]

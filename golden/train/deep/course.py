@@ -134,7 +134,7 @@ class Course:
         return self.guidance.start if self.guidance else None
 
     def steps(self, samples: int) -> int:
-        """Enough for a small data set, and a bounded time for a large one or a large net."""
+        """The steps of a descent: enough for a small data set, but within a bounded time."""
         work = sum(each.grid.size * (each.inputs + PRODUCT_WORK) for each in self.shape.layers)
         few = min(FEW_STEPS, MOST_EPOCHS * samples / BATCH)
         if isinstance(self.batches, WindowBatches):
@@ -161,8 +161,8 @@ class Course:
         if start := self._start:
             parameters = started(stack, parameters, start, self.batches.inputs(start.rows))
             rates = {name: (self.pace or STARTED_PACE) * rate for name, rate in rates.items()}
-        # Both of these draw each class to a point, and lose the detail that new classes need.
-        # A teacher's probabilities do their work.
+        # Label smoothing and dropout draw each class to a point, and lose the detail that new
+        # classes need. With a teacher, its probabilities guard against overfitting instead.
         is_bare = self._learns or self.guidance is not None
         smoothing, dropout = (0.0, None) if is_bare else (SMOOTHING, rng)
         adam, order, right = Adam(parameters, rates), shuffled(rows, rng, self.batch), []
@@ -209,7 +209,10 @@ class Course:
         return mirrored if attempt(mirrored) < MIRROR_GAIN * least else best
 
     def _choose_filters(self, timeline: Timeline, held: Mask) -> Augmentation:
-        """A hold-out from the same conditions shows only what filters cost, not their gain."""
+        """For recordings: shifts, and with no bands, random filters unless they clearly do harm.
+
+        A hold-out from the same conditions shows only what filters cost, not their gain.
+        """
         candidates = Augmentation(shifts=True), Augmentation(shifts=True, filters=True)
         if timeline.windowing.bands or not held.any():
             return replace(candidates[0], noise=timeline.silent is not None)
@@ -218,7 +221,7 @@ class Course:
         return candidates[int(other >= plain - FILTER_COST)]
 
     def _trial(self, candidate: Augmentation, learned: Mask, held: Mask) -> tuple[Floats, Vectors]:
-        """A short descent on some samples: its sums for some held ones, and those."""
+        """A short descent. It returns its sums for a part of the hold-out, and that part."""
         rng = Draw.TRIAL.rng(self.seed)
         rows, judged = (rng.permutation(np.flatnonzero(m))[:TRIAL_SAMPLES] for m in (learned, held))
         steps, hold_out = min(TRIAL_STEPS, self.steps(len(rows))), self.batches.plain[judged]

@@ -89,7 +89,8 @@ def _layer(source: Volume, parts: dict[str, str]) -> LayerShape:
         _check_within("kernel", kernel, sizes)
     stride = _pair(parts.get("stride") or "1", sizes)
     _check_within("stride", stride, sizes)
-    # A pool may yet bring the output within its limit, so it has a mean until it is complete.
+    # LayerShape refuses too large an output, which a later pool may yet shrink. So the layer has
+    # a mean for the time being, and `parse` removes that once the layer is complete.
     return LayerShape(
         source=source,
         neurons=int(parts["neurons"]),

@@ -126,7 +126,7 @@ class Layer:
         return pooled_products(self.shape, x, w, self.bits, self.distances)
 
     def activate(self, z: Floats) -> tuple[Floats, Floats]:
-        """The activation and its slope. ``z`` counts steps of ``SIGMOID_INPUT``, and is spoiled."""
+        """The activation and its slope. ``z``, in steps of ``SIGMOID_INPUT``, is overwritten."""
         z += 0.5 - SIGMOID_INPUT.min
         rows = z.clip(0, len(_ARGUMENTS) - 1, out=z).astype(np.intp)
         values, slopes = _TABLES[self.shape.sigmoid]

@@ -69,7 +69,7 @@ def pooled_products(
 
 
 def _integer_type(shape: LayerShape, bits: int) -> type[np.integer[Any]]:
-    """The narrowest that holds the sum of a patch, as it fills a vector with the most values."""
+    """The narrowest type that holds a patch's sum, as a SIMD register then takes most values."""
     return np.int16 if shape.inputs * largest_value(bits) < 1 << 15 else np.int32
 
 

@@ -26,15 +26,13 @@ from ni1000.spec.volume import Volume
 
 log = logging.getLogger(__name__)
 
-LEAST_SIDE = 8
+LEAST_SIDE = 8  # under a kernel of one number, a sample with a shorter side is a signal
 PICTURE_RATIO = 1.5  # under a kernel of one number, an image's sides differ by at most this factor
 SIGNAL_RATIO = 2.5  # with no kernel to go by, a signal is this many times as long as it is wide
 MOST_CHANNELS = 64
 MOST_COLOURS = 4
-MOST_ROWS, ROW_RATIO = (
-    16,
-    10,
-)  # of a signal with a channel in each row, and its least length for each
+MOST_ROWS = 16  # of a signal that has a channel in each row
+ROW_RATIO = 10  # such a signal has at least this many steps for each row
 LEAST_STEPS = 64  # of a row that `auto` may take as a signal
 JUDGED_ROWS = 1000
 
@@ -133,7 +131,10 @@ def announce(examples: Examples, shape: Shape) -> None:
 
 
 def _source(examples: Examples, kernel: int) -> Volume:
-    """``kernel`` is how many numbers the first layer's kernel has, or 0 if none was given."""
+    """A sample as the first layer's input: a vector, a signal or an image.
+
+    ``kernel`` is how many numbers the first layer's kernel has, or 0 if none was given.
+    """
     if examples.features == "gradient" or examples.is_table:
         if not kernel:
             least = DEFAULT_INPUTS * examples.is_table

@@ -90,7 +90,10 @@ def _fitted(patches: Floats, z: Floats) -> Floats:
 def _neurons(
     layer: Layer, weights: Floats, z: Floats, random: Floats
 ) -> tuple[Neurons, Floats, Floats]:
-    """They give about the activations that ``z`` does, in this unit and from this origin."""
+    """Neurons that imitate an ordinary layer whose arguments are ``z``, a unit and an origin.
+
+    That layer's activation is about ``unit * ours + origin``.
+    """
     mean, spread = z.mean(axis=(0, 1)), z.std(axis=(0, 1)) + 1e-12
     if layer.shape.sigmoid:
         gain, bias = spread / SIGMOID_SPREAD, mean / SIGMOID_SPREAD

@@ -35,8 +35,8 @@ class Augmentation:
     strength: float = 0.0
     mirror: bool = False  # left to right, in half of the copies
     shifts: bool = False  # of a recording's windows, in time
-    filters: bool = False  # of those, at random
-    noise: bool = False  # and all else that a clip meets in a live stream
+    filters: bool = False  # a random smooth filter on each window
+    noise: bool = False  # with the gains and the fragments of words that a live stream brings
 
     def __str__(self) -> str:
         warps = "warps" if self.strength >= 1 else "gentle warps" if self.strength else ""

@@ -56,18 +56,19 @@ def _readings(frames: Floats, limit: int) -> list[Column]:
 
 
 def _knees(levels: Floats, bands: int) -> Integers:
-    """The same for all of a channel's bands."""
+    """Each band's knee, below which its level is not compressed. A channel's bands share one."""
     loud = np.quantile(levels.reshape(len(levels), -1, bands), LOUD, axis=(0, 2))
     knee = np.rint(np.log2(loud + 1)).astype(np.int64) - RANGE_OCTAVES
     return knee.clip(LEAST_KNEE, LIMITS["knee"][1]).repeat(bands)
 
 
 def _levels(logs: Floats, limit: int) -> tuple[Floats, float]:
-    """The bands share a unit, so they share a slope too."""
+    """Each band's origin, and one slope for them all, as they share a unit."""
     return logs.mean(axis=0), limit / CLIP_SIGMAS / float(np.sqrt(logs.var(axis=0).mean()))
 
 
 def _for_faults(logs: Floats, limit: int) -> tuple[Floats, float]:
+    """As ``_levels``, for an anomaly detector: it leaves room above the normal levels."""
     room = NORMAL_SIGMAS * float(np.sqrt(logs.var(axis=0).mean()))
     half = max(FAULT_OCTAVES / 2, room / (1 - NORMAL_PLACE))
     return logs.mean(axis=0) + NORMAL_PLACE * half, limit / half

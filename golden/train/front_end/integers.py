@@ -18,7 +18,7 @@ MOST_SLOPE = RAW_MAX >> FRACTION  # input steps for each raw step
 class Column(NamedTuple):
     """The host's map to raw values, and the rest of the scaling, still in floating point."""
 
-    zero: float
+    zero: float  # the feature's value whose raw value is 0
     steps: float  # raw steps in one unit of the feature
     origin: float  # the raw value, or its logarithm, that scales to 0
     slope: float  # input steps for each step of that

@@ -62,7 +62,7 @@ def tamed(values: Floats, truth: Integers) -> Floats:
 
 
 def wild_images(images: NDArray[Any], truth: Integers) -> NDArray[np.bool_]:
-    """An image's pixels share a unit, so it is judged by its farthest one."""
+    """Which images are wild. Their pixels share a unit, so each is judged by its farthest."""
     pixels = images.reshape(len(images), -1)
     centre = np.float64(np.median(pixels[:: 1 + len(pixels) // 1000].astype(np.float64)))
     above, below = pixels.max(axis=1) - centre, pixels.min(axis=1) - centre

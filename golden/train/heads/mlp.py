@@ -109,7 +109,7 @@ def front_ends_for(
 
 
 def choose_hold_outs(examples: Examples, rng: np.random.Generator) -> list[Mask]:
-    """An MLP needs at least one. A table gets several folds, as its rows may be few."""
+    """At least one hold-out, or ``InputError``. A table gets folds, as its rows may be few."""
     hold_outs = examples.hold_outs(rng, folds=examples.is_table)
     if not np.any(hold_outs):
         what = "too short a recording" if examples.timeline else "only one sample"
@@ -139,7 +139,7 @@ def choose_threshold(
 def _with_threshold(
     image: MlpImage, judged: Sequence[tuple[MlpImage, Vectors]]
 ) -> tuple[MlpImage, Evaluation]:
-    """The same, from nets like the image that each come with samples that they never learned."""
+    """As ``choose_threshold``, from nets like the image, each with samples it never learned."""
     found = []
     for each, held in judged:
         answers = answer_stages(each, held.x)

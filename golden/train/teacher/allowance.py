@@ -63,7 +63,10 @@ class Watch:
             raise
 
     def look(self) -> None:
-        """Both clocks must agree, so that neither a busy machine nor many threads count."""
+        """Stop the run if both the wall clock and the processor's are past the limit.
+
+        A busy machine would advance only the first, and many threads only the second.
+        """
         spent = min(now - then for now, then in zip(_clocks(), self._began, strict=True))
         if spent > MOST_SECONDS:
             self._options.terminate = True

@@ -41,7 +41,7 @@ class Chain:
 
 
 def find_chain(trace: Trace) -> Chain:
-    """Raises ``NoChain``."""
+    """The graph as the core's layers. Raises ``NoChain``, with the reason, if it is not such."""
     try:
         walk = _Walk(trace)
         for node in path_of(trace):
@@ -224,7 +224,10 @@ class _Walk:
         return values.reshape(-1, self._volume.channels).mean(axis=0)
 
     def _pair(self, sizes: Any) -> Pair:
-        """From a number for each axis of the tensor. Exporters often give a signal a second one."""
+        """A height and a width, from a number for each axis after the tensor's channels.
+
+        Axes of length 1 are skipped, as exporters often add one to a signal.
+        """
         kept = [n for n, side in zip(sizes, self._places.shape[1:], strict=True) if side > 1]
         if len(kept) > 2:
             raise NoChain("the core has no convolution in three dimensions")
@@ -250,5 +253,9 @@ def _channels_first(volume: Volume, shape: tuple[int, ...]) -> Integers:
 
 
 def _open(source: Volume, neurons: int, kernel: Pair, same: bool = False) -> LayerShape:
-    """A pool may yet bring the output within its limit, so it has a mean until it is closed."""
+    """A layer that may yet get a pool.
+
+    ``LayerShape`` refuses too large an output, which that pool may shrink. So the layer has a mean
+    until ``_Walk._close``.
+    """
     return LayerShape(source=source, neurons=neurons, kernel=kernel, same=same, mean=True)

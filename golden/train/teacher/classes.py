@@ -27,11 +27,11 @@ LUCK = 2  # standard errors by which another order of the outputs must beat the 
 
 class Labels(NamedTuple):
     names: tuple[str, ...]
-    places: Integers  # each sample's among those; NONE if it has no label
+    places: Integers  # each sample's index in names, or NONE if it has no label
 
 
 class Match(NamedTuple):
-    outputs: Integers  # each label's
+    outputs: Integers  # for each label, the teacher's output that it stands for
     how: str  # empty if the labels are the outputs' own names or numbers
     doubted: tuple[str, ...] = ()  # labels that the answers would rather give other outputs
 
@@ -54,9 +54,10 @@ def read_labels(parts: list[tuple[Any, int]]) -> Labels:
 
 
 def match(labels: Labels, opinion: Opinion) -> Match:
-    """By the teacher's own names, or else its outputs' numbers, or else the labels in order.
+    """Find the teacher's output for each label.
 
-    Its answers overrule the last two, if they plainly show another order.
+    It goes by the teacher's own names, or else its outputs' numbers, or else the labels in order.
+    The teacher's answers overrule the last two, if they plainly show another order.
     """
     names, classes, known = labels.names, opinion.shares.shape[1], labels.places != NONE
     if len(names) > classes:

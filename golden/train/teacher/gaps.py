@@ -11,7 +11,7 @@ APART = 1.0  # standard deviations below the column's lowest usual value
 
 
 def with_visible_gaps(examples: Examples, gaps: Mask) -> Examples:
-    """A common gap is filled from below its column's range, so that the model can tell it too."""
+    """Fill a column's frequent gaps with a value below its range, so the model can see them."""
     fill = examples.coding.fill.copy()
     for column in np.flatnonzero(gaps[: examples.given].sum(axis=0) >= ENOUGH_GAPS):
         known = examples.samples[: examples.given, column][~gaps[: examples.given, column]]

@@ -39,6 +39,8 @@ START_VALUES = 1 << 22
 
 
 class Unjudged(NamedTuple):
+    """The user's samples and labels, before the teacher has seen them."""
+
     examples: Examples  # with raw features, and no classes yet
     labels: Labels
     gaps: Mask  # for each value of a table, whether it was missing; or else empty
@@ -47,6 +49,7 @@ class Unjudged(NamedTuple):
 def consult(
     teacher: Teacher, formula: Any, unjudged: Unjudged, request: Request, step: Progress
 ) -> Examples:
+    """Ask the teacher about every sample. The examples get its classes and its ``Guidance``."""
     rng = Draw.TEACHER.rng(as_integer("seed", request.others["seed"], 0, MAX_SEED))
     examples, labels, gaps = unjudged
     count, given = len(examples.truth), examples.given

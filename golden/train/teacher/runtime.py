@@ -85,7 +85,7 @@ class Teacher:
     def ask(
         self, samples: Rows, prepare: Callable[[Any], Floats], step: Progress
     ) -> dict[str, Any]:
-        """Each output that has a row for every sample: an array, or a list of dicts."""
+        """Each output that has a row for every sample, by its name, as samples x values."""
         values = samples.size // len(samples)
         size = self._batch or min(max(BATCH_VALUES // values, 1), MOST_BATCH)
         block = size * max(1, BATCH_VALUES // (size * values))
