@@ -24,7 +24,7 @@ from ni1000.spec.words import ceil_div, words_for
 BATCH_WORDS = 1 << 15
 # The fewest vectors in a timed batch. Its first half fills the pipeline, and its second is timed.
 TIMED_VECTORS = 16
-TIMED_WITH_LAYERS = 4  # which take one sample at a time, and are slow to simulate
+TIMED_WITH_LAYERS = 4  # fewer, as layers take one sample at a time and are slow to simulate
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def compare(
         config=config,
         mismatches=len(scoreboard.failed),
         first_mismatch=scoreboard.first,
-        stage_mismatches={name: len(rows) for name, rows in scoreboard.failed_samples.items()},
+        stage_mismatches=scoreboard.stage_mismatches,
         rtl=concatenate(kept),
         cycles_per_sample=float(np.mean(intervals)),
         latency_cycles=latencies[0],

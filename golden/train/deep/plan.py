@@ -26,15 +26,13 @@ from ni1000.spec.volume import Volume
 
 log = logging.getLogger(__name__)
 
-LEAST_SIDE = 8
+LEAST_SIDE = 8  # under a kernel of one number, a sample with a shorter side is a signal
 PICTURE_RATIO = 1.5  # under a kernel of one number, an image's sides differ by at most this factor
 SIGNAL_RATIO = 2.5  # with no kernel to go by, a signal is this many times as long as it is wide
 MOST_CHANNELS = 64
 MOST_COLOURS = 4
-MOST_ROWS, ROW_RATIO = (
-    16,
-    10,
-)  # of a signal with a channel in each row, and its least length for each
+MOST_ROWS = 16  # of a signal that has a channel in each row
+ROW_RATIO = 10  # such a signal has at least this many steps for each row
 LEAST_STEPS = 64  # of a row that `auto` may take as a signal
 JUDGED_ROWS = 1000
 
@@ -133,7 +131,10 @@ def announce(examples: Examples, shape: Shape) -> None:
 
 
 def _source(examples: Examples, kernel: int) -> Volume:
-    """``kernel`` is how many numbers the first layer's kernel has, or 0 if none was given."""
+    """A sample as the first layer's input: a vector, a signal or an image.
+
+    ``kernel`` is how many numbers the first layer's kernel has, or 0 if none was given.
+    """
     if examples.features == "gradient" or examples.is_table:
         if not kernel:
             least = DEFAULT_INPUTS * examples.is_table
@@ -185,7 +186,14 @@ def _is_like_a_signal(examples: Examples) -> bool:
 
 
 def _resized(examples: Examples, small: Volume) -> Examples:
-    if len(examples.sample_shape) == 3 and not examples.is_table:
+    """The examples with the ``features`` that resize each sample to ``small``."""
+    if (axes := len(examples.sample_shape)) > 3 and not examples.is_table:
+        raise InputError(
+            f"each sample has shape {examples.sample_shape}, so must be resized to fit the core, "
+            f"but a resize takes at most height x width x channels, and this has {axes} axes: "
+            "remove the axes of length 1"
+        )
+    if axes == 3 and not examples.is_table:
         return replace(examples, features=f"{small.height}x{small.width}")
     size = (small.width, small.channels) if small.height == 1 else (small.height, small.width)
     if is_row(examples.sample_shape):
