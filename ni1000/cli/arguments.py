@@ -33,7 +33,7 @@ from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.kinds import KINDS
 from ni1000.spec.presets import DEFAULT_PRESET, LAYERS_PRESET
 
-DEFAULT_SIZED = "25f"  # the device of the default preset
+SIZE_DEVICE = "25f"  # the default of size --device: the FPGA that the default preset is for
 
 
 def _demo(parser: argparse.ArgumentParser) -> None:
@@ -79,18 +79,21 @@ def _train(parser: argparse.ArgumentParser) -> None:
         default=2,
         help="the city block distances in each product (default: %(default)s)",
     )
-    add("--hidden", type=int, metavar="N", help=f"an MLP's units (default: {DEFAULT_HIDDEN})")
+    add(
+        "--hidden", type=int, metavar="N", help=f"an MLP's hidden units (default: {DEFAULT_HIDDEN})"
+    )
     add(
         "--ensemble",
         type=int,
         metavar="K",
-        help="average K MLPs of N units each, which the core runs as one (default: 1)",
+        help="average K MLPs, which the core runs as one net (default: 1)",
     )
     add(
         "--inputs",
         type=int,
         metavar="N",
-        help="widen a table to this many of an MLP's inputs (default: its columns, at least 64)",
+        help="an MLP's inputs, for a table; those beyond its columns are mixtures of them "
+        "(default: the number of columns, at least 64)",
     )
     add(
         "--augment",
@@ -156,7 +159,7 @@ def _threshold(parser: argparse.ArgumentParser) -> None:
         "--set",
         type=int,
         metavar="N",
-        help="reject margins below N, or flag distances of N and more",
+        help="an MLP rejects margins below N; an anomaly detector flags distances of N and more",
     )
     source.add_argument(
         "--data",
@@ -169,7 +172,7 @@ def _threshold(parser: argparse.ArgumentParser) -> None:
         "--reject",
         type=share,
         metavar="FRACTION",
-        help="with --data, choose the one that rejects this share of them instead",
+        help="with --data, choose the threshold that rejects this share of the samples",
     )
     add_false_alarms(shares.add_argument, f"among DATA (default: {DEFAULT_FALSE_ALARMS})")
     add_table(parser)
@@ -226,14 +229,15 @@ def _build(parser: argparse.ArgumentParser) -> None:
         "--clock",
         type=float,
         metavar="MHZ",
-        help="the core's clock (default: the device's or the preset's; a miss lowers it)",
+        help="the core's clock (default: the device's or the preset's, or lower if timing fails)",
     )
     add_baud(parser)
     add(
         "--optimise",
         type=str.lower,
         choices=["speed", "balance", "area"],
-        help="balance saves an ECP5's LUTs at a cost in clock, and area costs block RAMs too "
+        help="on an ECP5, balance gives up clock speed to save LUTs, and area also spends block "
+        "RAMs "
         "(default: area for preset fit with no board, balance for deep, and otherwise speed)",
     )
     add("--seed", type=int, metavar="S", help="seeds the placer (default: 0)")
@@ -262,7 +266,7 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=0.0,
         metavar="FRACTION",
-        help="hold off both ends of every bus in this share of cycles",
+        help="stall both ends of every bus in this share of cycles",
     )
     add_seed(parser, "the stalls")
     depth = parser.add_mutually_exclusive_group()
@@ -276,32 +280,32 @@ def _cosim(parser: argparse.ArgumentParser) -> None:
         "--untraced", action="store_true", help="compare only classes and verdicts, which is faster"
     )
     add("--waves", type=new_file, metavar="FILE.vcd", help="save waveforms")
-    add("--report", type=new_file, metavar="FILE.html", help="write a page on the run")
+    add("--report", type=new_file, metavar="FILE.html", help="write an HTML report of the run")
 
 
 def _size(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_data(parser)
-    add_output(parser, "DIR", "the folder for the files; a run that was cut resumes", required=True)
+    add_output(parser, "DIR", "the folder for the files; an interrupted run resumes", required=True)
     summary = "the least share of samples to get right, such as 0.95 or 95%%"
     add("--accuracy", type=accuracy, metavar="A", required=True, help=summary)
     summary = "the most microseconds from a vector's first word to its result (default: no limit)"
     add("--latency-us", type=amount, default=math.inf, metavar="T", help=summary)
-    add_device(parser, DEFAULT_SIZED)
+    add_device(parser, SIZE_DEVICE)
     add("--clock", type=amount, metavar="MHZ", help="the clock to plan for (default: the device's)")
     add("--validation", type=Path, metavar="DATA", help="the hold-out (default: cut from DATA)")
     add_features(parser)
     add_windows(parser)
     add_seed(parser, "the training")
     add_workers(parser)
-    parser.set_defaults(device=DEFAULT_SIZED)
+    parser.set_defaults(device=SIZE_DEVICE)
 
 
 def _paper(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", type=Path, metavar="DIR", required=True, help="a folder from ni1000 paper-data")
     add_output(
-        parser, "DIR", "the folder for the report; a run that was cut resumes", required=True
+        parser, "DIR", "the folder for the report; an interrupted run resumes", required=True
     )
     add("--quick", action="store_true", help="try everything, on few samples and few nets")
     add_workers(parser)
@@ -314,7 +318,7 @@ def _bench(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="a folder from ni1000 paper-data (default: the bundled 8 x 8 digits)",
     )
-    summary = "the folder for the report; a run that was cut resumes (default: %(default)s)"
+    summary = "the folder for the report; an interrupted run resumes (default: %(default)s)"
     add_output(parser, "DIR", summary, default="build/bench")
     add_jobs(parser)
 

@@ -11,15 +11,15 @@ from ni1000.spec.serial import DEFAULT_BAUD
 
 
 def add_core(parser: argparse.ArgumentParser, group: argparse._ActionsContainer) -> None:
+    """``--window`` goes into ``group``, so that a command can make it exclude other options."""
     parser.add_argument(
         "--model",
         type=Path,
         metavar="MODEL",
         help="build this model in; with --preset fit, also size the core for it",
     )
-    group.add_argument(
-        "--window", action="store_true", help="add registers that reach the streams, and irq"
-    )
+    summary = "add irq and the register window, through which a CPU reaches the core's streams"
+    group.add_argument("--window", action="store_true", help=summary)
     summary = "put the registers on Wishbone, not AXI4-Lite; it implies --window"
     parser.add_argument("--wishbone", action="store_true", help=summary)
     add_streams(parser)
@@ -27,8 +27,8 @@ def add_core(parser: argparse.ArgumentParser, group: argparse._ActionsContainer)
 
 def add_streams(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--sensor", action="store_true", help="add streams of raw samples and of answers")
-    add("--no-host", action="store_true", help="leave only those streams, with the model built in")
+    add("--sensor", action="store_true", help="add ports for a sensor's raw values and the answers")
+    add("--no-host", action="store_true", help="keep only the sensor's ports; build the model in")
 
 
 def add_device(parser: argparse.ArgumentParser, default: str) -> None:
@@ -37,9 +37,8 @@ def add_device(parser: argparse.ArgumentParser, default: str) -> None:
 
 
 def add_baud(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--baud", type=positive, metavar="N", help=f"the line's speed (default: {DEFAULT_BAUD})"
-    )
+    summary = f"the serial line's speed (default: {DEFAULT_BAUD})"
+    parser.add_argument("--baud", type=positive, metavar="N", help=summary)
 
 
 def add_false_alarms(add: Callable[..., object], more: str) -> None:
@@ -49,7 +48,7 @@ def add_false_alarms(add: Callable[..., object], more: str) -> None:
 
 def add_jobs(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
-        "--jobs", type=positive, metavar="N", help="runs at a time (default: one a core)"
+        "--jobs", type=positive, metavar="N", help="parallel runs (default: one for each CPU core)"
     )
 
 
@@ -72,7 +71,8 @@ def add_windows(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("recordings", "lengths are in readings")
     add = group.add_argument
     add("--window-size", type=positive, metavar="N", help="take DATA as recordings, in windows")
-    add("--hop", type=positive, metavar="N", help="from one window to the next (default: half)")
+    summary = "the step from one window to the next (default: half a window)"
+    add("--hop", type=positive, metavar="N", help=summary)
     add("--bands", type=positive, metavar="N", help="filter each channel into this many bands")
     return group
 
@@ -109,7 +109,7 @@ def add_table(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="leave this out; may be repeated",
+        help="leave this column out; may be repeated",
     )
     add(
         "--keep",
@@ -153,7 +153,10 @@ def add_output(
 def add_preset(
     parser: argparse._ActionsContainer, for_model: bool = True, unless: str = ""
 ) -> None:
-    """If the default is ``for_model``, it is None here, as the model is not read yet."""
+    """With ``for_model`` the default depends on the model, which is not read yet, so it is None.
+
+    ``unless`` ends the help's account of the default.
+    """
     if for_model:
         unless = f", or {LAYERS_PRESET} for a model with layers or one distance{unless}"
     parser.add_argument(

@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 
 SUMMARIES = {
     "demo": "train on bundled digits, write Verilog and co-simulate it",
-    "train": "train a City Block MLP, or prototypes",
-    "threshold": "change an MLP's reject threshold",
-    "info": "show each part's shape, memory and cycles, and the presets that hold a model",
+    "train": "train a model: a City Block MLP or prototypes, with or without layers",
+    "threshold": "change an MLP's reject threshold, or an anomaly detector's radius",
+    "info": "show a model's shape, memory and cycles, and the presets that hold it",
     "eval": "score the integer model on labelled data",
     "predict": "classify with the integer model or a board, as CSV",
     "verilog": "write the core as Verilog, with a datasheet and a C driver",
@@ -17,8 +17,8 @@ SUMMARIES = {
     "cosim": "check the Verilog against the integer model, bit for bit",
     "size": "find the smallest model and core that meet an accuracy and a latency",
     "paper": "rerun the paper's experiments (a study: its output may change)",
-    "paper-data": "convert MNIST, EMNIST and ORL for paper (a study too)",
-    "bench": "measure the core beside multipliers and da4ml (a study too)",
+    "paper-data": "convert downloads of MNIST, EMNIST and ORL into data sets for paper and bench",
+    "bench": "compare the core with multipliers, da4ml and a CPU (a study: its output may change)",
 }
 
 
