@@ -5,7 +5,6 @@ import math
 from pathlib import Path
 
 from ni1000.cli.options import (
-    accuracy,
     add_baud,
     add_core,
     add_data,
@@ -23,11 +22,8 @@ from ni1000.cli.options import (
     add_table,
     add_windows,
     add_workers,
-    amount,
-    new_file,
-    positive,
-    share,
 )
+from ni1000.cli.values import accuracy, amount, new_file, positive, share
 from ni1000.golden.defaults import DEFAULT_FALSE_ALARMS, DEFAULT_HIDDEN
 from ni1000.spec.formats import DEFAULT_BITS, MAX_BITS, MIN_BITS
 from ni1000.spec.kinds import KINDS

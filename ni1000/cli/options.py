@@ -1,10 +1,10 @@
-"""The options that several commands share, and the types of their values."""
+"""The options that several commands share."""
 
 import argparse
-import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
+from ni1000.cli.values import new_file, positive, share
 from ni1000.flow.families import DEVICES
 from ni1000.spec.presets import DEFAULT_PRESET, LAYERS_PRESET, PRESETS
 from ni1000.spec.serial import DEFAULT_BAUD
@@ -181,38 +181,3 @@ def add_seed(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument(
         "--seed", type=int, default=0, metavar="S", help=f"seeds {what} (default: %(default)s)"
     )
-
-
-def new_file(text: str) -> Path:
-    if text == "-" or text.endswith("/"):
-        raise argparse.ArgumentTypeError(f"{text!r} is not the name of a file")
-    return Path(text)
-
-
-def share(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= float(text) < 1:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a fraction from 0 to below 1, such as 0.05")
-
-
-def accuracy(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        value = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
-        if 0 < value <= 1:
-            return value
-    wanted = "a fraction up to 1, such as 0.95, or a percentage, such as 95%"
-    raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
-
-
-def amount(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 1e-6 <= float(text) <= 1e9:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0, such as 10 or 2.5")
-
-
-def positive(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
-    return int(text)
