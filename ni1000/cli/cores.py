@@ -9,6 +9,7 @@ from ni1000.spec.errors import InputError
 from ni1000.spec.image import raw_shape
 from ni1000.spec.presets import (
     DEFAULT_PRESET,
+    FIT,
     LAYERS_PRESET,
     PRESETS,
     choose_config,
@@ -41,7 +42,7 @@ def shape_for(arguments: Namespace, model: Model | None) -> Shape | None:
 
 def preset_for(arguments: Namespace, shape: Shape | None) -> str:
     usual = LAYERS_PRESET if arguments.sensor else default_preset(shape)
-    usual = "fit" if arguments.no_host else usual
+    usual = FIT if arguments.no_host else usual
     return usual if arguments.preset is None else arguments.preset
 
 
@@ -49,19 +50,20 @@ def config_for(arguments: Namespace, shape: Shape | None) -> Config:
     preset = preset_for(arguments, shape)
     if not has_streams(arguments):
         config = choose_config(preset, shape)
-        note_default(arguments.preset, config, shape)
+        _note_default(arguments.preset, config, shape)
         return config
-    return add_streams(arguments, named_config(preset, shape and with_room(shape)), shape)
+    return with_streams(arguments, named_config(preset, shape and with_room(shape)), shape)
 
 
-def add_streams(arguments: Namespace, config: Config, shape: Shape | None) -> Config:
+def with_streams(arguments: Namespace, config: Config, shape: Shape | None) -> Config:
+    """The core as ``--sensor`` or ``--no-host`` changes it."""
     if arguments.no_host:
         assert shape is not None
         return without_host(config, shape)
     return with_sensor(config, shape) if arguments.sensor else config
 
 
-def note_default(given: str | None, config: Config, shape: Shape | None) -> None:
+def _note_default(given: str | None, config: Config, shape: Shape | None) -> None:
     """Say so if the model, and not the user, chose another core than the usual one."""
     if given is None and shape is not None and config == PRESETS[LAYERS_PRESET]:
         has = "layers" if shape.layers else "products of one distance"

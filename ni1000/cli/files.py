@@ -13,7 +13,7 @@ from ni1000.golden.front_end.recordings import distinct_names
 from ni1000.golden.front_end.sensor import Sensor
 from ni1000.golden.model import Model
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import PRESETS
+from ni1000.spec.presets import FIT, PRESETS
 from ni1000.support.files import check_writable, real_path
 
 OUTPUTS = ("output", "trace", "waves", "report")  # the options that name a file to write
@@ -30,10 +30,12 @@ def read(
 ) -> Dataset:
     """Read data with the command's options, matching the columns of ``like`` if given.
 
-    A model of recordings gets their windows, and if there are labels, only those that have one.
-    It refuses an output that is one of the data's files, which a folder or a name may only imply.
+    ``labelled`` and ``part`` are as in ``Reading``. A model of recordings gets their windows, and
+    if there are labels, only those that have one. The command's outputs are checked again here,
+    as only reading shows which files a folder holds, or which file has an array's labels.
     """
     has_teacher = getattr(arguments, "teacher", None) is not None
+    has_layers = getattr(arguments, "layers", None) is not None
     reading = Reading(
         labelled=labelled,
         part=part,
@@ -42,26 +44,15 @@ def read(
         keep=tuple(arguments.keep),
         header=arguments.header,
         decimal={"point": ".", "comma": ","}.get(arguments.decimal),
-        colour=_may_be_rgb(teacher_shape)
-        if has_teacher
-        else getattr(arguments, "layers", None) is not None,
+        colour=_may_be_rgb(teacher_shape) if has_teacher else has_layers,
         recordings=getattr(arguments, "window_size", None) is not None,
         needs_no_labels=has_teacher or getattr(arguments, "anomaly", False),
         teacher_shape=teacher_shape,
     )
     if isinstance(like, Model):
-        coding = like.front_end.coding
-        shape, names = like.front_end.sample_shape, (*like.class_names, *more_classes)
-        reading = replace(reading, categorical=frozenset(coding.categories), fills=bool(coding))
-        if isinstance(like.front_end, Sensor):
-            reading = replace(reading, recordings=True, sample_rate=like.front_end.sample_rate)
+        reading = _like_model(reading, like, more_classes)
     elif like is not None:
-        shape = (like.samples.channels,) if reading.recordings else like.samples.shape[1:]
-        rate = like.samples.sample_rate if reading.recordings else 0
-        reading = replace(reading, categorical=like.categorical, sample_rate=rate)
-        names = distinct_names(like.labels)
-    if like is not None:
-        reading = replace(reading, sample_shape=shape, columns=like.columns, class_names=names)
+        reading = _like_data(reading, like)
     data = read_dataset(paths, reading)
     outputs = getattr(arguments, "outputs", [getattr(arguments, name, None) for name in OUTPUTS])
     check_outputs(outputs, data.sources)
@@ -71,7 +62,35 @@ def read(
     return data
 
 
+def _like_model(reading: Reading, model: Model, more_classes: Sequence[str]) -> Reading:
+    """Expect the samples that the model takes."""
+    front_end = model.front_end
+    if isinstance(front_end, Sensor):
+        reading = replace(reading, recordings=True, sample_rate=front_end.sample_rate)
+    return replace(
+        reading,
+        sample_shape=front_end.sample_shape,
+        columns=model.columns,
+        class_names=(*model.class_names, *more_classes),
+        categorical=frozenset(front_end.coding.categories),
+        fills=bool(front_end.coding),
+    )
+
+
+def _like_data(reading: Reading, data: Dataset) -> Reading:
+    """Expect samples like those of the training data, as a hold-out must have."""
+    return replace(
+        reading,
+        sample_shape=(data.samples.channels,) if reading.recordings else data.samples.shape[1:],
+        sample_rate=data.samples.sample_rate if reading.recordings else 0,
+        columns=data.columns,
+        class_names=distinct_names(data.labels),
+        categorical=data.categorical,
+    )
+
+
 def _may_be_rgb(shape: tuple[int | None, ...] | None) -> bool:
+    """Whether a teacher's input of this shape could be an image with three channels."""
     if not shape or len(shape) > 1:
         return not shape or 3 in (shape[0], shape[-1])
     return (shape[0] or 3) % 3 == 0
@@ -91,5 +110,5 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None])
 
 def preset_file(preset: str | None) -> Path | None:
     """The TOML file that ``--preset`` names, if it names one."""
-    is_named = preset is None or preset.lower() in (*PRESETS, "fit")
+    is_named = preset is None or preset.lower() in (*PRESETS, FIT)
     return None if is_named else Path(preset or "")

@@ -8,15 +8,8 @@ from typing import Any
 
 from ni1000.support.text import one_line
 
-FRACTIONS: tuple[str, ...] = (
-    "accuracy",
-    "rejected",
-    "unknown",
-    "clipped",
-    "detected",
-    "false_alarms",
-)
-FRACTIONS += ("agreement",)
+# A result whose name ends in one of these is printed as a percentage.
+FRACTIONS = ("accuracy", "rejected", "unknown", "clipped", "detected", "false_alarms", "agreement")
 
 
 class Exit(IntEnum):

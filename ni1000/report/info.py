@@ -9,7 +9,7 @@ from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.footprint import Footprint
 from ni1000.spec.front_end import HISTORY_SLACK
-from ni1000.spec.presets import PRESETS, default_preset, fit, named_config
+from ni1000.spec.presets import FIT, PRESETS, default_preset, fit, named_config
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import WORD_BYTES
 
@@ -49,7 +49,7 @@ def describe(model: Model, preset: str | None = None) -> Info:
     config = named_config(preset, shape)
     parts, misfit, timed = parts_of(model, config), config.misfit(shape), is_timed(config, shape)
     reasons = {name: each.misfit(shape) for name, each in PRESETS.items()}
-    reasons["fit"] = _too_large_for_any_core(shape)
+    reasons[FIT] = _too_large_for_any_core(shape)
     return Info(
         kind=model.kind,
         bits=shape.bits,

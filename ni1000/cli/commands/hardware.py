@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ni1000.cli.cores import add_streams, config_for, preset_for, shape_for
+from ni1000.cli.cores import config_for, preset_for, shape_for, with_streams
 from ni1000.cli.files import check_outputs, preset_file
 from ni1000.cli.output import Exit, report
 from ni1000.golden.model import Model
@@ -58,7 +58,7 @@ def run_build(arguments: Namespace) -> Exit:
     board = None if arguments.board is None else find_board(arguments.board)
     device = choose_device(preset, board, arguments.device)
     smaller = smaller_core(device, preset, shape) if arguments.preset is None else None
-    config = add_streams(arguments, smaller, shape) if smaller else config_for(arguments, shape)
+    config = with_streams(arguments, smaller, shape) if smaller else config_for(arguments, shape)
     streams = {"sensor": arguments.sensor, "no_host": arguments.no_host}
     goal = arguments.optimise or default_goal(preset, config, bool(arguments.board))
     device = device.for_goal(goal)
@@ -99,6 +99,7 @@ def run_build(arguments: Namespace) -> Exit:
 
 
 def _around(arguments: Namespace) -> str:
+    """What was built around the core, in the datasheet's words."""
     if arguments.board:
         return f"With the serial bridge of board {Path(arguments.board).name}"
     bus = "Wishbone and the window" if arguments.wishbone else "the window" * arguments.window

@@ -26,18 +26,12 @@ from ni1000.support.files import write_atomically
 
 log = logging.getLogger(__name__)
 
-MOST_CLIPPED = 3
-COMMON_OPTIONS: tuple[str, ...] = (
-    "kind",
-    "layers",
-    "distances",
-    "features",
-    "augment",
-    "bits",
-    "seed",
+MOST_CLIPPED = 3  # the features that `eval` names
+# The options of `train` that do not belong to one kind of model.
+COMMON_OPTIONS = (
+    *("kind", "layers", "distances", "features", "augment", "bits", "seed", "teacher_input"),
+    *("window_size", "hop", "bands", "silence", "anomaly", "false_alarms"),
 )
-COMMON_OPTIONS += ("window_size", "hop", "bands", "silence", "anomaly", "false_alarms")
-COMMON_OPTIONS += ("teacher_input",)
 
 
 def run_train(arguments: Namespace) -> Exit:
@@ -49,17 +43,16 @@ def run_train(arguments: Namespace) -> Exit:
         for name, value in vars(arguments).items()
         if name in COMMON_OPTIONS or kinds_taking(name)
     }
-    labelled, shape_wanted = None if arguments.anomaly or arguments.teacher else True, None
+    labelled = None if arguments.anomaly or arguments.teacher else True
+    teacher_shape = None
     if arguments.teacher:
         from ni1000.golden.train.teacher.runtime import Teacher  # an optional extra
 
         options["teacher"] = teacher = Teacher(arguments.teacher)
         check_outputs([arguments.output], teacher.files)
-        shape_wanted = teacher.shape
-    data, validation = (
-        read(arguments.data, arguments, None, labelled, "train", (), shape_wanted),
-        None,
-    )
+        teacher_shape = teacher.shape
+    data = read(arguments.data, arguments, None, labelled, "train", teacher_shape=teacher_shape)
+    validation = None
     if arguments.validation:
         more = read(arguments.validation, arguments, data, labelled, "validation")
         validation = more.samples, more.labels
@@ -70,7 +63,7 @@ def run_train(arguments: Namespace) -> Exit:
     save_model(model, arguments.output)
     shape = model.image.shape
     preset = default_preset(shape)
-    # The trainer says this of layers before it starts.
+    # For a model with layers, the trainer has already given this note.
     if not shape.layers and (reason := explain_misfit(PRESETS[preset], shape)):
         log.warning("Note: this does not fit the default core, '%s': %s", preset, reason)
     results = {
@@ -98,11 +91,12 @@ def run_train(arguments: Namespace) -> Exit:
         "hold_out_rejected": hold_out and hold_out.rejected,
         "hold_out_fom": hold_out and hold_out.fom,
     }
-    report(results | fitted.choices | _beside_the_teacher(hold_out), arguments.json)
+    report(results | fitted.choices | _teacher_scores(hold_out), arguments.json)
     return Exit.DONE
 
 
-def _beside_the_teacher(hold_out: Evaluation | None) -> dict[str, float | None]:
+def _teacher_scores(hold_out: Evaluation | None) -> dict[str, float | None]:
+    """The teacher's keys. With no labels in the hold-out, this also makes the accuracies null."""
     from ni1000.golden.train.guidance import Comparison
 
     if not isinstance(hold_out, Comparison):

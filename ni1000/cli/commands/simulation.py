@@ -19,6 +19,7 @@ from ni1000.golden.metrics import true_classes
 from ni1000.golden.model import Model
 from ni1000.golden.model_file import load_model, save_model
 from ni1000.spec.errors import InputError
+from ni1000.spec.presets import FIT
 
 if TYPE_CHECKING:
     from ni1000.cosim.bench.compare import Comparison
@@ -42,17 +43,7 @@ def run_cosim(arguments: Namespace) -> Exit:
     from ni1000.hdl.timing import reading_cycles
     from ni1000.report.parts import parts_of
 
-    if arguments.output and not arguments.learn:
-        raise InputError("--output saves what the core has learned, so it needs --learn")
-    if arguments.output and arguments.no_host:
-        raise InputError("a core with no host cannot be read back, so there is no --output")
-    if has_streams(arguments) and (arguments.trace or arguments.report):
-        raise InputError(
-            "a sensor's streams carry only answers, so there is no --trace or --report"
-        )
-    inputs = [arguments.model, *arguments.data, arguments.learn, arguments.verilog]
-    inputs.append(preset_file(arguments.preset))
-    check_outputs([arguments.output, arguments.trace, arguments.waves, arguments.report], inputs)
+    _check_options(arguments)
     model = load_model(arguments.model)
     with about(arguments.model):
         shape = shape_for(arguments, model)
@@ -66,7 +57,7 @@ def run_cosim(arguments: Namespace) -> Exit:
     # Preset fit is sized for all that will be learned. Any other need only hold the model as it is.
     assert shape is not None
     preset, shape = preset_for(arguments, shape), replace(shape, classes=len(taught.class_names))
-    if preset.lower() == "fit":
+    if preset.lower() == FIT:
         shape = replace(shape, neurons=taught.neurons)
     core = arguments.verilog or config_for(arguments, shape)
     # A run of raw values through filters is slow, so it is left to --sensor and --no-host.
@@ -115,8 +106,22 @@ def run_cosim(arguments: Namespace) -> Exit:
     return status
 
 
+def _check_options(arguments: Namespace) -> None:
+    if arguments.output and not arguments.learn:
+        raise InputError("--output saves what the core has learned, so it needs --learn")
+    if arguments.output and arguments.no_host:
+        raise InputError("a core with no host cannot be read back, so there is no --output")
+    if has_streams(arguments) and (arguments.trace or arguments.report):
+        raise InputError(
+            "a sensor's streams carry only answers, so there is no --trace or --report"
+        )
+    inputs = [arguments.model, *arguments.data, arguments.learn, arguments.verilog]
+    inputs.append(preset_file(arguments.preset))
+    check_outputs([arguments.output, arguments.trace, arguments.waves, arguments.report], inputs)
+
+
 def _first(samples: Any, limit: int | None) -> Any:
-    """The rest of a long recording is then never filtered."""
+    """The first samples. Recordings are trimmed to them, so that the rest is never filtered."""
     return samples[:limit].trimmed() if isinstance(samples, Windows) else samples[:limit]
 
 
