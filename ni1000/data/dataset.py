@@ -1,6 +1,5 @@
 """Reading data files and folders of any kind. docs/data.md describes them."""
 
-import logging
 import math
 import zipfile
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.data import arrays, idx, images, recordings, wav
+from ni1000.data.file_labels import labels_by_file
 from ni1000.data.files import Files
 from ni1000.data.reading import Classes, Dataset, Reading
 from ni1000.data.source import about, first_bytes, unpacked
@@ -20,9 +20,6 @@ from ni1000.golden.front_end.samples import as_samples
 from ni1000.golden.labels import from_text, index_labels
 from ni1000.spec.errors import InputError
 from ni1000.support.npz import check_size
-from ni1000.support.text import some
-
-log = logging.getLogger(__name__)
 
 
 def read_dataset(given: Path | Sequence[Path], reading: Reading) -> Dataset:
@@ -143,8 +140,7 @@ def _join_arrays(
     if labels is not None and others:
         labels = np.concatenate([np.ravel(y).astype(object) for _, y in pairs if y is not None])
     elif labels is None and (names := classes()):
-        log.warning("Note: the labels are the names of the files or folders: %s", some(names))
-        labels = np.repeat(from_text(names), [len(x) for x, _ in pairs])
+        labels = labels_by_file(names, [len(x) for x, _ in pairs])
     if labels is None and reading.labelled:
         raise InputError(
             f"{paths[0]}: it is a NumPy .npy file, with no labels beside it as y.npy is beside "

@@ -19,13 +19,13 @@ class Reading:
     part: str = "train"  # which to take of an archive that has x_train, x_test and so on
     colour: bool = False  # whether image files keep their colours, if no sample_shape decides
     recordings: bool = False  # whether a file's rows are consecutive readings
-    needs_no_labels: bool = False  # in training: take a column for labels only if it plainly is
+    needs_no_labels: bool = False  # labels are optional, as with --anomaly or --teacher
     teacher_shape: tuple[int | None, ...] | None = None  # of a sample; None where any size will do
     # What the model expects. These keep their defaults for training data.
     sample_shape: tuple[int, ...] | None = None
     columns: Columns = field(default_factory=Columns)
     class_names: tuple[str, ...] = ()
-    categorical: frozenset[int] = frozenset()  # the places of those among its columns
+    categorical: frozenset[int] = frozenset()  # which of its columns hold categories, by place
     fills: bool = True  # whether it takes missing values
     sample_rate: int = 0  # of its recordings, if it is known
     # The user's options for a table. None means that it is detected from the file.
@@ -37,7 +37,7 @@ class Reading:
 
     @property
     def teacher_sizes(self) -> list[int]:
-        """Those above 1, or none unless all are known."""
+        """The sizes above 1 in the teacher's input. There are none if any size is unknown."""
         sizes = self.teacher_shape or ()
         return [] if None in sizes else [size for size in sizes if size and size > 1]
 
@@ -70,9 +70,7 @@ class Dataset:
     labels: Any
     columns: Columns = field(default_factory=Columns)
     categorical: frozenset[int] = frozenset()
-    files: tuple[
-        str, ...
-    ] = ()  # of each sample, if they are images, recordings or from several files
+    files: tuple[str, ...] = ()  # each sample's, for images, recordings or several files
     sources: tuple[Path, ...] = ()  # every file that belongs to the data
 
     @property

@@ -1,6 +1,5 @@
 """Files as recordings, and recordings as a model's windows."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ni1000.data.arrays import Pair
+from ni1000.data.file_labels import labels_by_file
 from ni1000.data.reading import Classes, Dataset, Reading
 from ni1000.data.source import about
 from ni1000.golden.front_end.recordings import (
@@ -19,12 +19,8 @@ from ni1000.golden.front_end.recordings import (
 )
 from ni1000.golden.front_end.sensor import check_rate
 from ni1000.golden.front_end.windows import Labelled
-from ni1000.golden.labels import from_text
 from ni1000.golden.model import Model
 from ni1000.spec.errors import InputError
-from ni1000.support.text import some
-
-log = logging.getLogger(__name__)
 
 
 def of_tables(paths: Sequence[Path], data: Dataset, sizes: list[int]) -> tuple[Dataset, list[int]]:
@@ -56,9 +52,7 @@ def of_arrays(
                 labels += per_recording(given, len(own))
     sizes = [len(own) for own, _ in pairs]
     if not labels and (names := classes()):
-        distinct = some(list(dict.fromkeys(names)))
-        log.warning("Note: the labels are the names of the files or folders: %s", distinct)
-        labels = np.repeat(from_text(names), sizes).tolist()
+        labels = labels_by_file(names, sizes).tolist()
     if not labels and reading.labelled:
         raise InputError(f"{paths[0]}: it has no label: put each class in a folder of its name")
     each = [one for own, _ in pairs for one in own.each]

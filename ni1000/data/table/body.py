@@ -1,6 +1,5 @@
 """From the files of a table to its samples and labels."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ni1000.data.file_labels import labels_by_file
 from ni1000.data.reading import Classes, Dataset, Reading
 from ni1000.data.source import about
 from ni1000.data.table.head import Head, read_head
@@ -21,11 +21,8 @@ from ni1000.data.table.table import Table
 from ni1000.data.table.text import read_page
 from ni1000.data.table.training import Roles, choose_roles
 from ni1000.golden.front_end.columns import find
-from ni1000.golden.labels import from_text
 from ni1000.spec.errors import InputError
 from ni1000.support.text import some
-
-log = logging.getLogger(__name__)
 
 
 def read_tables(
@@ -127,9 +124,7 @@ def _labels(table: Table, column: int | None, classes: Classes, reading: Reading
             note_odd_labels(text)
         return labels
     if names := classes():
-        distinct = list(dict.fromkeys(names))
-        log.warning("Note: the labels are the names of the files or folders: %s", some(distinct))
-        return np.repeat(from_text(names), table.sizes)
+        return labels_by_file(names, table.sizes)
     if reading.labelled:
         table.fail("it has no column that is plainly the labels: name one with --label")
     return None
