@@ -14,7 +14,7 @@ from ni1000.data import arrays, idx, images, recordings, wav
 from ni1000.data.file_labels import labels_by_file
 from ni1000.data.files import Files
 from ni1000.data.reading import Classes, Dataset, Reading
-from ni1000.data.source import about, first_bytes, unpacked
+from ni1000.data.source import ZIP, about, first_bytes, unpacked
 from ni1000.golden.front_end.recordings import as_recordings
 from ni1000.golden.front_end.samples import as_samples
 from ni1000.golden.labels import from_text, index_labels
@@ -96,7 +96,7 @@ def _open_all(files: Files, reading: Reading) -> tuple[list[bytes], list[arrays.
 def _open(path: Path, reading: Reading) -> bytes | arrays.Pair:
     """A table's contents, or else the samples and any labels."""
     start = first_bytes(path)
-    if path.suffix.lower() == ".npz" or (start.startswith(b"PK\x03\x04") and _has_arrays(path)):
+    if path.suffix.lower() == ".npz" or (start.startswith(ZIP) and _has_arrays(path)):
         x, y = arrays.read_archive(path, reading)
     elif start.startswith(arrays.NPY):
         x, y = arrays.read_array(path, reading.labelled)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ni1000.data.listing import ending_of
 from ni1000.spec.errors import InputError
 
 _TO_CSV = "save the table as CSV"
@@ -74,9 +75,13 @@ START_BYTES = 1 << 16
 def refuse_foreign(path: Path, contents: bytes) -> None:
     """Raise ``InputError`` for any of these formats. A text table may have any file name."""
     start = contents[:START_BYTES].removeprefix(b"\xef\xbb\xbf")
-    ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
     is_no_table = re.search(rb"[\x00-\x08]|\A\s*[\[{]", start) is not None
-    by_name = [each for each in _FORMATS if is_no_table and ending in each[3].split()]
-    by_start = [each for each in _FORMATS if each[2] and re.match(each[2], start)]
-    for name, remedy, *_ in (by_name + by_start)[:1]:
-        raise InputError(f"it is {name}, which ni1000 does not read: {remedy}")
+    by_ending, by_start = [], []
+    for name, remedy, pattern, endings in _FORMATS:
+        message = f"it is {name}, which ni1000 does not read: {remedy}"
+        if is_no_table and ending_of(path)[1:] in endings.split():
+            by_ending.append(message)
+        if pattern and re.match(pattern, start):
+            by_start.append(message)
+    if found := by_ending or by_start:
+        raise InputError(found[0])

@@ -12,6 +12,7 @@ from ni1000.support.npz import check_size
 
 BLOCK = 1 << 20
 GZIP = b"\x1f\x8b"
+ZIP = b"PK\x03\x04"  # as .npz archives and .xlsx workbooks begin
 
 
 @contextmanager

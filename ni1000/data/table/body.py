@@ -55,17 +55,11 @@ def read_tables(
         with about(path):
             sheets.append(Sheet(path, head, measured, found.empty, options))
         places.append(columns)
-    table = Table(_with_one_mark(sheets), places, is_training)
+    _check_decimal_marks(sheets)
+    table = Table(sheets, places, is_training)
 
     if is_training:
-        with about(paths[0]):
-            kept = {place_of(name, sheets[0].head, "--keep") for name in reading.keep}
-        keep = [n for n, place in enumerate(places[0]) if place in kept]
-        own = None if reading.needs_no_labels else classes
-        roles = choose_roles(table, label, keep, own, reading.teacher_columns)
-        with about(paths[0]):  # this refuses a name that is used twice
-            names = [*roles.columns.names, *filter(None, [roles.columns.label])]
-            find(names, sheets[0].head.header or [])
+        roles = _training_roles(table, sheets[0], places[0], label, classes, reading)
     else:
         features = list(range(table.width - (label is not None)))
         roles = Roles(features, reading.categorical, label, reading.columns)
@@ -76,6 +70,26 @@ def read_tables(
     samples = _samples(table, roles, reading.fills)
     labels = _labels(table, roles.label, classes, reading)
     return Dataset(samples, labels, roles.columns, roles.categorical), table.sizes
+
+
+def _training_roles(
+    table: Table,
+    first: Sheet,
+    places: list[int],
+    label: int | None,
+    classes: Classes,
+    reading: Reading,
+) -> Roles:
+    """``places`` are those of the table's columns in the ``first`` file, which options refer to."""
+    with about(first.path):
+        kept = {place_of(name, first.head, "--keep") for name in reading.keep}
+    keep = [n for n, place in enumerate(places) if place in kept]
+    own = None if reading.needs_no_labels else classes
+    roles = choose_roles(table, label, keep, own, reading.teacher_columns)
+    with about(first.path):  # this refuses a name that is used twice
+        names = [*roles.columns.names, *filter(None, [roles.columns.label])]
+        find(names, first.head.header or [])
+    return roles
 
 
 def _aligned(head: Head, free: list[int], first: Sheet, first_places: list[int]) -> list[int]:
@@ -91,7 +105,7 @@ def _aligned(head: Head, free: list[int], first: Sheet, first_places: list[int])
     return [free[place] for place in found if place is not None]
 
 
-def _with_one_mark(sheets: list[Sheet]) -> list[Sheet]:
+def _check_decimal_marks(sheets: list[Sheet]) -> None:
     """Refuse files of which one shows a decimal mark, and another would be read with the other."""
     for guessed in (sheet for sheet in sheets if sheet.is_mark_guessed):
         for sure in (sheet for sheet in sheets if sheet.mark and not sheet.is_mark_guessed):
@@ -100,7 +114,6 @@ def _with_one_mark(sheets: list[Sheet]) -> list[Sheet]:
                     f"the decimal mark of {sure.path} is {sure.mark!r}, but {guessed.path} could "
                     "have either: give --decimal point or --decimal comma"
                 )
-    return sheets
 
 
 def _samples(table: Table, roles: Roles, fills: bool) -> Any:

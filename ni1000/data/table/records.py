@@ -16,14 +16,12 @@ HEAD_LETTERS = 1 << 20
 VOTING_ROWS = 50
 
 
-def first_records(
-    page: Page, delimiter: str, most: int | None = None
-) -> tuple[list[Row], list[int]]:
+def first_records(page: Page, delimiter: str) -> tuple[list[Row], list[int]]:
     """The first rows without trailing empty cells, and the offsets of the rows' boundaries."""
     file = io.StringIO(page.text[:HEAD_LETTERS], newline="")
     records, offsets = [], [0]
     try:
-        for cells in islice(csv.reader(file, **page.dialect(delimiter)), most or HEAD_ROWS):
+        for cells in islice(csv.reader(file, **page.dialect(delimiter)), HEAD_ROWS):
             records.append(trimmed(cells))
             offsets.append(file.tell())
     except csv.Error:  # a cell of over 128 KB: use only the rows before it

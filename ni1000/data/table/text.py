@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ni1000.data.foreign import refuse_foreign
+from ni1000.data.source import ZIP
 from ni1000.spec.errors import InputError
 from ni1000.support.npz import check_size
 from ni1000.support.text import some
@@ -40,7 +41,7 @@ class Page:
 
 
 def read_page(path: Path, contents: bytes) -> Page:
-    is_zip = contents.startswith(b"PK\x03\x04")
+    is_zip = contents.startswith(ZIP)
     if is_zip and (b"xl/workbook.xml" in contents or path.suffix.lower() in (".xlsx", ".xlsm")):
         return Page(_workbook_text(contents), ",")
     refuse_foreign(path, contents)

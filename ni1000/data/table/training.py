@@ -14,6 +14,7 @@ from ni1000.data.table.table import Table
 from ni1000.golden.arrays import factorise
 from ni1000.golden.front_end.cells import Holds
 from ni1000.golden.front_end.columns import Columns
+from ni1000.golden.front_end.tables import Text
 from ni1000.support.text import some
 
 log = logging.getLogger(__name__)
@@ -32,12 +33,12 @@ def choose_roles(
     label: int | None,
     keep: Collection[int],
     classes: Classes | None,
-    wanted: int | None = None,
+    wanted: int | None,
 ) -> Roles:
     """``label`` and ``keep`` are the user's options, and ``classes`` gives each file's class.
 
-    With no ``classes``, the model needs no labels. If it must then take a ``wanted`` number of
-    columns, one more must hold labels.
+    With no ``classes``, the model needs no labels. ``wanted`` is the number of columns that a
+    teacher takes: if the table has exactly one more, that one is taken for labels.
     """
     others = [n for n in range(table.width) if n != label]
     empty = [n for n in others if table.is_empty(n) and n not in keep]
@@ -126,15 +127,16 @@ def _note_doubtful(table: Table, features: list[int], label: int | None) -> None
                 table.title(n),
                 advice,
             )
-        elif truth and 1 < len(truth.cells) < table.rows / 10:
-            cells = table.text(n).places if table.has_words(n) else table.values(n)
-            first = np.unique(truth.places, return_index=True)[1]
-            if np.array_equal(cells, cells[first][truth.places]) and len(set(cells[first])) == len(
-                first
-            ):
-                log.warning(
-                    "Note: %s repeats the labels; unless it is measured, %s", table.title(n), advice
-                )
+        elif truth and 1 < len(truth.cells) < table.rows / 10 and _repeats(table, n, truth):
+            note = "Note: %s repeats the labels; unless it is measured, %s"
+            log.warning(note, table.title(n), advice)
+
+
+def _repeats(table: Table, column: int, labels: Text) -> bool:
+    """Whether the column has one value for each class, and no two classes share a value."""
+    cells = table.text(column).places if table.has_words(column) else table.values(column)
+    own = cells[np.unique(labels.places, return_index=True)[1]]
+    return np.array_equal(cells, own[labels.places]) and len(set(own)) == len(own)
 
 
 def _columns(table: Table, features: list[int], label: int | None, left_out: list[int]) -> Columns:
