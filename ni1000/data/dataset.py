@@ -60,7 +60,7 @@ def _read_others(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
 
 
 def _read_recordings(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
-    """The same, and how many recordings each file has."""
+    """Tables, arrays or WAV files as recordings, and how many each file has."""
     classes, (tables, pairs) = _classes(files, reading), _open_all(files, reading)
     if pairs:
         return recordings.of_arrays(files.paths, pairs, classes, reading)
@@ -70,6 +70,7 @@ def _read_recordings(files: Files, reading: Reading) -> tuple[Dataset, list[int]
 
 
 def _classes(files: Files, reading: Reading) -> Classes:
+    """How to get each file's class from its name or its folder's, should the data have none."""
     if reading.labelled or reading.needs_no_labels:
         files.refuse_splits()
     if reading.needs_no_labels:

@@ -1,4 +1,4 @@
-"""Which files the user's paths stand for, and the class that each has by its place."""
+"""Which files the user's paths stand for, and the class that each has by its name or folder."""
 
 import logging
 import re
@@ -84,7 +84,7 @@ class Files:
     def classes(self, known: Collection[str], needed: bool) -> list[str] | None:
         """Each file's class by its folder's name or its own. The model has the ``known`` ones.
 
-        Unless labels are ``needed``, and the files are several, a name is no more than a name.
+        Other names count as classes only if labels are ``needed`` and there are several files.
         """
         folders = self.folder_classes(known)
         with about(self.place):

@@ -66,7 +66,7 @@ def file_classes(files: Sequence[Path], known: Collection[str]) -> list[str]:
 
 
 def _are_takes(marks: list[str]) -> bool:
-    """Whether these count files or date them. Those of ball-7 and ball-14 tell classes apart."""
+    """Whether these marks only count or date the files, unlike the sizes in ball-7 and ball-14."""
     if not all(mark.isdecimal() and len(mark) < 6 for mark in marks):
         return True
     numbers = sorted(map(int, marks))
@@ -86,7 +86,7 @@ def _known_class(stem: str, known: Collection[str]) -> str:
 
 
 def are_sessions(folders: Sequence[str], stems: Sequence[str]) -> bool:
-    """Whether the folders only count, as in day1/idle.csv, and the files' names recur as words."""
+    """Whether the files' names are the classes, in numbered folders such as day1/idle.csv."""
     bare_folders, bare_stems = (
         {re.sub(r"[0-9]+", "", name) for name in each} for each in (folders, stems)
     )

@@ -1,4 +1,4 @@
-"""A data file's bytes, within the limit on its size."""
+"""Reading a data file's bytes within the limit on its size, and naming the file in errors."""
 
 import gzip
 import io

@@ -48,7 +48,7 @@ def read_wav(path: Path, contents: bytes, reading: Reading) -> Recordings:
 
 
 def _on_scale(values: NDArray[Any]) -> NDArray[Any]:
-    """In the smallest type that is exact.
+    """The values on the scale of 16 bits, in the smallest type that holds them exactly.
 
     SciPy puts a sample's bits at the top of its integer. Only 8-bit samples are unsigned.
     """

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def without_comments(page: Page, delimiter: str, reading: Reading) -> Page:
-    """The page with its comments made blank. A header or a label may begin with such a mark too."""
+    """The page with its comments made blank. A header or a label that begins like one is kept."""
     text = page.text
     if not any(mark in text for mark in ("#", "%", "//")) or not COMMENT.search(text):
         return page

@@ -63,6 +63,7 @@ def read_head(page: Page, reading: Reading) -> Head:
     if not filled:
         raise InputError("it is empty")
     lines = [text[begin:end] for begin, end in pairwise(offsets)]
+    # `first` is the header's row, or with no header the first sample's. Titles come `before` it.
     first = next((n for n in filled if not _is_title(records[n], width)), filled[-1])
     before = [n for n in filled if n < first]
     rows = [records[n] for n in filled if n >= first]
@@ -151,6 +152,7 @@ def _check_title(row: Row, number: int, width: int) -> None:
 
 
 def _is_units(row: Row, numeric: list[bool], below: list[Row]) -> bool:
+    """Whether a row under the header holds units. ``numeric`` marks the columns of numbers."""
     if not below or any(map(FAULT.fullmatch, row)):
         return False
     cells = [cell for cell, counts in zip(row, numeric, strict=False) if counts]

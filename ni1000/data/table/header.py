@@ -9,7 +9,7 @@ from ni1000.spec.errors import InputError
 
 
 def is_header(rows: list[Row], number: int, reading: Reading) -> bool:
-    """Whether the first of these rows is. ``InputError`` gives its ``number`` if unsure."""
+    """Whether the first row is a header. If unsure, ``InputError`` names it as row ``number``."""
     first, *rest = rows
     if reading.columns.names and None not in find(reading.columns.names, first):
         return True

@@ -1,4 +1,4 @@
-"""Identifiers and time stamps. They tell a model which row it sees, and nothing of the next one."""
+"""Finding columns of identifiers and time stamps, from which a model would only memorise rows."""
 
 import re
 
@@ -8,7 +8,7 @@ from ni1000.data.table.table import Table
 from ni1000.golden.front_end.cells import Holds
 from ni1000.spec.formats import Floats
 
-# These are matched against `words_of` a column's name.
+# The usual names of such columns, as `words_of` spells them.
 _OF_A_THING = re.compile(r"(.* )?(uuid|guid)|.* id|id .*|subject|participant|patient|user")
 _OF_A_ROW = re.compile(
     r"|([psu]|\w+(er|nt|le|rd|ow|se))?id|(.* )?(no|nr|idx)|rownames|key|sno|counter"

@@ -22,8 +22,9 @@ _SURE = re.compile(r"((true|target|class) )?(class|classes|labels?|target)( (nam
 _USUAL = re.compile(r"outcome|diagnosis|species|survived|gesture|activity")
 _CALENDAR = re.compile(r"year|month|day|hour")
 FEW_ROWS = 20  # up to this many may well be one sample of each class
+# Comparing columns is slow, so it looks at no more than these.
 JUDGED_ROWS, JUDGED_COLUMNS, JUDGED_RIVALS = 5000, 200, 20
-SLIGHT, STRONG = 0.05, 0.3  # shares of the variance
+SLIGHT, STRONG = 0.05, 0.3  # shares of the other columns' variance that a column explains
 
 
 class LabelChoice:
@@ -32,7 +33,7 @@ class LabelChoice:
     def __init__(self, table: Table, columns: list[int], useless: Mapping[int, Holds]) -> None:
         self._table, self._useless, self._columns = table, useless, list(columns)
         names = {n: words_of(table.name(n)) for n in columns}
-        self._targets = [n for n in columns if names[n] == "target"]  # as often a set point
+        self._targets = [n for n in columns if names[n] == "target"]  # or it may be a set point
         self._sure = [
             n
             for n in columns
@@ -64,7 +65,7 @@ class LabelChoice:
         return sure[0] if sure else None
 
     def if_plain(self) -> int | None:
-        """For a model that needs no labels: a column that is named for them, or a last constant."""
+        """For a model that needs no labels: a column named as labels, or a last one of one word."""
         named = [
             n for n in (*self._sure, *self._usual) if n not in self._targets or n == self._last
         ]
@@ -85,16 +86,17 @@ class LabelChoice:
             self._ask([last, others[-1]])
         # The only column of text may be the labels, if the numbers depend on it more.
         for rival in others if len(others) == 1 and last not in worded else ():
-            its, lasts = (self._bearing(self._groups(n), last) for n in (rival, last))
+            its, lasts = (self._variance_explained(self._groups(n), last) for n in (rival, last))
             if its > lasts or np.any(table.values(last) % 1 > 0):
                 self._ask([rival, last])
         # A last column of text that the numbers ignore is more likely a category or a remark.
         if others and last in worded:
-            bearing = {
-                n: self._bearing(self._groups(n), last) for n in (last, *others[-JUDGED_RIVALS:])
+            explained = {
+                n: self._variance_explained(self._groups(n), last)
+                for n in (last, *others[-JUDGED_RIVALS:])
             }
-            rival = max(bearing, key=bearing.__getitem__)
-            if bearing[last] < SLIGHT and bearing[rival] > STRONG:
+            rival = max(explained, key=explained.__getitem__)
+            if explained[last] < SLIGHT and explained[rival] > STRONG:
                 self._ask([rival, last])
         for column in usual[:1]:
             log.warning(
@@ -121,7 +123,7 @@ class LabelChoice:
         if not rivals:
             return None
         best = max(rivals, key=self._explains)
-        ours, theirs = self._explains(best), self._bearing(classes, best)
+        ours, theirs = self._explains(best), self._variance_explained(classes, best)
         if theirs < ours <= 2 * theirs + SLIGHT:
             option = table.option(best)
             table.fail(
@@ -143,6 +145,7 @@ class LabelChoice:
         table.fail(f"{reason}: name them with --label, or give a file for each class")
 
     def _ask(self, columns: list[int]) -> NoReturn:
+        """Refuse the table, and ask the user to choose between the first two of these."""
         table, (first, second, *_) = self._table, columns
         table.fail(
             f"the labels may be {table.title(first)} or {table.title(second)}: "
@@ -150,6 +153,7 @@ class LabelChoice:
         )
 
     def _may_be(self, column: int, is_named: bool = False) -> bool:
+        """Whether its values could be classes. The test is laxer if its name says that they are."""
         if not self._table.has_words(column):  # its numbers are quicker to judge than its text
             values = self._table.values(column)
             distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
@@ -181,13 +185,13 @@ class LabelChoice:
         return table.rows > FEW_ROWS and not are_names and not self._is_few(column)
 
     def _explains(self, column: int) -> float:
-        """The ``_bearing`` of a column's values on the other columns."""
-        return self._bearing(self._groups(column), column)
+        """How much of the other columns' variance this one explains, if taken for the labels."""
+        return self._variance_explained(self._groups(column), column)
 
     def _groups(self, column: int) -> Integers:
         return label_text(self._table, column).places
 
-    def _bearing(self, groups: Integers, without: int) -> float:
+    def _variance_explained(self, groups: Integers, without: int) -> float:
         """The mean share of a column's variance that these groups explain, beyond chance."""
         table, shares = self._table, []
         rows = slice(None, None, 1 + table.rows // JUDGED_ROWS)

@@ -20,7 +20,11 @@ log = logging.getLogger(__name__)
 def match(
     head: Head, places: Places, reading: Reading, has_class: bool
 ) -> tuple[list[int], int | None]:
-    """The model's columns in its order, and the labels. With ``has_class``, the name may do."""
+    """The places of the model's columns, in its order, and the place of any labels.
+
+    With ``has_class``, the file's name can give its class. A spare named column is then taken for
+    the labels only if it holds the model's classes.
+    """
     label, columns = places.label, reading.columns
     if label is None and head.header and columns.label:
         (label,) = find([columns.label], head.header)

@@ -1,4 +1,4 @@
-"""A table's first and last lines as rows of cells, and the delimiter that makes them so."""
+"""Splitting a table's first and last lines into cells, and choosing the delimiter."""
 
 import csv
 import io

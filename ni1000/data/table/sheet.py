@@ -1,4 +1,4 @@
-"""One file's samples: its numbers at once, and the text of any column when that is asked for."""
+"""One file's samples. Its numbers are read first, and a column's text only when it is needed."""
 
 import logging
 from collections.abc import Sequence
