@@ -1,7 +1,7 @@
 """A core's area without synthesis: a weighted sum of the sizes of its parts.
 
 ``make area-model`` fits each family's weights to the synthesis of random cores, optimised for area.
-They have no front end, one sample a weight read and 32-bit ports, so no other core is estimated.
+The estimate holds only for cores like those: no front end, one sample at a time and 32-bit ports.
 """
 
 import json

@@ -9,15 +9,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from ni1000.flow.board import KEYS, PORTS, SENSOR_PORTS, Board, from_table
+from ni1000.flow.board import KEYS, PORTS, SENSOR_PORTS, SPEEDS, Board, from_table
 from ni1000.flow.families import DEVICES
 from ni1000.spec.arguments import shown
 from ni1000.spec.errors import InputError, ToolError
 from ni1000.spec.toml_file import toml_table
 
 PACKAGE = "amaranth_boards"
-# What amaranth-boards does not say.
-MORE: dict[str, dict[str, Any]] = {
+# Keys of a board's table that amaranth-boards does not give.
+ADDITIONS: dict[str, dict[str, Any]] = {
     # The Ethernet PHYs' reset. One of them makes the clock, and stops it while this is low.
     "colorlight_5a75b_r7_0": {"held_high": ["P5"]},
     "icebreaker": {"serial_chip": "FT2232H"},
@@ -51,7 +51,7 @@ def find_board(name: str) -> Board:
         if "base" in table:
             if (base := _spelling(str(table["base"]))) not in _modules():
                 raise _unknown(f"base {shown(table['base'])}")
-            # A pin that the file gives to a port is no longer the default for another.
+            # If the file gives one of the base's sensor pins to another port, those are dropped.
             inherited, given = _table(base), {str(table.get(port)).upper() for port in PORTS}
             if given & {inherited.get(port) for port in SENSOR_PORTS}:
                 inherited = {key: inherited[key] for key in inherited.keys() - SENSOR_PORTS}
@@ -99,14 +99,14 @@ def _table(name: str) -> dict[str, Any]:
     clock, uart = resources.get(platform.default_clk), resources.get("uart")
     table: dict[str, Any] = {"device": list(dict.fromkeys(devices.values()))}
     table["package"] = getattr(platform, "part", None) or platform.package
-    table |= {"speed": platform.speed} if getattr(platform, "speed", "") in ("6", "7", "8") else {}
+    table |= {"speed": platform.speed} if getattr(platform, "speed", "") in SPEEDS else {}
     if clock is not None:
         table |= {"oscillator": _pins(clock)[0], "oscillator_mhz": clock.clock.frequency / 1e6}
         table |= _standard("oscillator_standard", clock, platform)
     if uart is not None:
         table |= {line.name: _pins(line)[0] for line in uart.ios if line.name in ("rx", "tx")}
         table |= _standard("serial_standard", uart, platform)
-    return table | _sensor_pins(platform) | MORE.get(name, {})
+    return table | _sensor_pins(platform) | ADDITIONS.get(name, {})
 
 
 def _part(kind: Any) -> str | None:

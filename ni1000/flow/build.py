@@ -38,8 +38,8 @@ log = logging.getLogger(__name__)
 WORK = "work"
 BOARD_TOP = f"{TOP}_board"
 SIMULATION_NETLIST = "netlist.v"
-# After a miss, the next clock is at most this share of what was reached, if there is one. Another
-# clock gives another placement, which may be a few percent slower.
+# After missed timing, the next clock is at most this share of the Fmax, if the PLL can make such a
+# clock. Another clock gives another placement, which may be a few percent slower.
 RETRY_SHARE = 0.93
 
 
@@ -54,7 +54,7 @@ class Built:
     missed_mhz: tuple[float, ...] | None = None  # the clocks that a routed design did not reach
 
     def stage(self, device: Device) -> str:
-        """A part with no backend is built with its vendor's tools, which count otherwise."""
+        """With no backend the area is only an estimate, as the vendor's tools will give another."""
         if device.family.backend is None:
             return "estimated"
         return "synthesised" if self.fmax_mhz is None else "routed"
@@ -211,13 +211,14 @@ def _synthesise(
     """Synthesise and measure. If the family's cells have models, save a netlist to simulate."""
     family, work, netlist = device.family, folder / WORK, None
     taken = steps.synthesise(family, sources, top, work)
-    is_crowded = config.save_rams or config.samples > 1
-    if is_crowded and family.backend and family.backend.trim:
+    is_short_of_luts = config.save_rams or config.samples > 1
+    if is_short_of_luts and family.backend and family.backend.trim:
         taken = family.backend.trim(work / steps.NETLIST, taken)
     if family.cell_models:
         netlist = folder / SIMULATION_NETLIST
         models = family.cell_models_header + tools.yosys_file(family.cell_models)
         with write_atomically(netlist) as file:
+            # The comment at the top of the source gives the core's settings.
             settings = takewhile(
                 lambda line: line[:2] == "//", (work / sources[0]).read_text().splitlines(True)
             )

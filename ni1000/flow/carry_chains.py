@@ -18,7 +18,7 @@ PINS, SETTINGS = ("A", "B", "C", "D", "S"), ("INIT", "INJECT1_")  # of each bit
 
 
 def trim(path: Path) -> None:
-    """Spare those slices where it can, in the netlist at ``path``. No output changes."""
+    """Edit the netlist at ``path`` so that nextpnr adds fewer such slices. No output changes."""
     with editing(path) as top:
         cells = top["cells"].values()
         read = {bit for port in top["ports"].values() for bit in port["bits"]}

@@ -93,12 +93,14 @@ class Family:
     # them. With these, a build also writes a netlist that can be simulated.
     cell_models: str | None = None
     cell_models_header: str = ""
-    tools: Mapping[str, str] = field(default_factory=dict)  # the YoWASP package of each, less Yosys
+    tools: Mapping[str, str] = field(default_factory=dict)  # each one's Python package; not Yosys
     backend: Backend | None = None  # without one, a build only estimates area
 
 
 @dataclass(frozen=True)
 class Sites:
+    """Where a die's cells can go, for ``placer``."""
+
     columns: tuple[int, ...]  # of the tiles of LUTs and flip-flops, with no gaps
     rows: tuple[int, ...]
     rams: tuple[str, ...]  # by nextpnr's names
@@ -115,7 +117,7 @@ class Device:
     packages: tuple[str, ...] = ()  # as ``Backend.select`` takes them, a roomy one first
     part: str = ""  # in amaranth-boards
     rated: Area | None = None  # what the maker promises, if that is less than the tools can use
-    sites: Sites | None = None  # only an ECP5's: with these, ``placer`` stands in for nextpnr's
+    sites: Sites | None = None  # an ECP5 that has these is placed by ``placer``, not nextpnr
     clock_pin: str = ""  # in the first package, if nextpnr cannot choose one for a core alone
 
     def for_goal(self, goal: str) -> "Device":

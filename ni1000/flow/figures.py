@@ -29,7 +29,7 @@ OF_THE_PRESETS = "presets.json"  # in the same form, with a preset's name as eac
 class Figures:
     core: str  # a digest of all that decides its size
     device: str
-    built: str  # in words: with what around it, and for which goal
+    built: str  # in words: what was around the core, and the goal of synthesis
     stage: str
     luts: int
     ffs: int
@@ -52,7 +52,10 @@ def record(
     around: str = "Alone",
     streams: tuple[bool, bool] = (False, False),
 ) -> None:
-    """Add a build's figures, in place of any from a like build. ``streams``: sensor, no host."""
+    """Add a build's figures to the folder's, in place of any from the same kind of build.
+
+    ``around`` says what was built with the core. ``streams`` is ``--sensor`` and ``--no-host``.
+    """
     words = around + f", optimised for {goal}" * bool(device.family.other_goals)
     area, key = built.area, _key(config, model, streams)
     counts = area.luts, area.ffs, area.brams, area.dsps
@@ -72,7 +75,7 @@ def record(
 def known(
     folder: Path, config: Config, model: Model | None, streams: tuple[bool, bool]
 ) -> list[Figures]:
-    """Those of this core, from builds in ``folder`` and from the package."""
+    """The figures of this core, from builds in ``folder`` and from the package."""
     plain, key = replace(config, split_memories=False), _key(config, model, streams)
     names = [name for name, each in PRESETS.items() if each == plain and not any(streams)]
     published = _parse((files(__package__) / OF_THE_PRESETS).read_bytes())

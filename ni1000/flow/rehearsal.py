@@ -1,4 +1,4 @@
-"""A design of only a board's pins and its PLL. It shows in seconds whether they can be placed."""
+"""A trial design of only a board's pins and PLL, which shows in seconds if they can be placed."""
 
 import logging
 from dataclasses import replace

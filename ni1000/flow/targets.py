@@ -14,7 +14,7 @@ from ni1000.spec.shape import Shape
 
 log = logging.getLogger(__name__)
 
-# What each preset is sized for, and the default clock of those that do not take their device's.
+# The device that each preset is sized for, and its default clock if that is not the device's.
 PRESET_DEVICES = {"tiny": "up5k", "small": "25f", "deep": "25f", "full": "85f", "fast": "85f"}
 PRESET_CLOCKS_MHZ = {"deep": 100, "fast": 130}
 DEFAULT_DEVICE = "85f"  # for any other core: the largest that a board here has
@@ -33,7 +33,7 @@ def choose_device(preset: str, board: Board | None, device: str | None) -> Devic
     meant = PRESET_DEVICES.get(base)
 
     def like(name: str | None) -> str | None:
-        """Also the same die with SerDes, as um5g-85f is for 85f."""
+        """The offered device of this name, or else its die with SerDes: um5g-85f for 85f."""
         return next((each for each in offered if name in (each, each.rpartition("-")[2])), None)
 
     if board and device and not like(device):

@@ -71,7 +71,7 @@ def _family(series: str, die: str) -> Family:
         synthesis=SYNTHESIS.replace("SERIES", series),
         cells={
             "luts": {"LUT": 1, "ALU": 1, "RAM16": 6},
-            "ffs": {"DFF": 1, "RAM16": 6},  # a LUT RAM leaves its tile's unusable
+            "ffs": {"DFF": 1, "RAM16": 6},  # a LUT RAM blocks its tile's flip-flops
             "brams": dict.fromkeys(("SP", "SDP", "DP"), 1),
             "dsps": {},
         },

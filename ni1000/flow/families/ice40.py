@@ -68,7 +68,7 @@ def _constrain_pin(pin: Pin) -> str:
 
 
 BACKEND = Backend(
-    pll=lambda package, pin: None,  # each device has its own of these two
+    pll=lambda package, pin: None,  # `_device` replaces `pll` and `select`
     select=lambda package, speed: (),
     nextpnr="nextpnr-ice40",
     # By default it tries for many minutes before it gives up on a placement.

@@ -15,7 +15,7 @@ NAMES = {LUT: "K{}", FLIP_FLOP: "FF{}", RAM_WRITER: "RAMW"}
 
 
 class Needs(NamedTuple):
-    """Those of a group."""
+    """What a group needs of the slots that it takes."""
 
     luts: int  # a bit for each slot
     flip_flops: int
@@ -68,7 +68,7 @@ class Slots:
         raise ToolError("the design cannot be placed: try a smaller core or model")
 
     def site(self, cell: Cell, row: int, slot: int) -> str:
-        """nextpnr's name for it."""
+        """nextpnr's name for the cell's site in this slot."""
         part = NAMES[cell["type"]].format(slot % SLICE)
         return f"X{self._left + slot // TILE}/Y{row}/SLICE{'ABCD'[slot % TILE // SLICE]}.{part}"
 

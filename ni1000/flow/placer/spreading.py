@@ -38,7 +38,7 @@ class Blocks(NamedTuple):
     sites: Floats  # x and y of the sites for that type
 
     def nearest(self, places: Floats) -> Integers:
-        """A site of its own for each."""
+        """The number of each block's site. No two blocks share one."""
         gaps = places[:, self.groups, None] - self.sites[:, None, :]
         return np.asarray(linear_sum_assignment(np.square(gaps).sum(axis=0))[1])
 
@@ -90,7 +90,7 @@ class _Nets:
         self.wires = np.bincount(self._groups, minlength=count) + 0.5
 
     def slope(self, places: Floats, blur: float) -> Floats:
-        """That of the nets' total length, for each group."""
+        """The gradient of the nets' total length, at each group."""
         slopes = []
         for along in (places / blur).astype(np.float32):
             pins = along[self._groups]
