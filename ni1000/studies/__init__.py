@@ -1,1 +1,1 @@
-"""Experiments, whose output may change from one release to the next."""
+"""The commands that train and measure many models: ``paper``, ``bench`` and ``size``."""

@@ -50,7 +50,7 @@ class Design:
 
     @property
     def product(self) -> str:
-        """That of its nets."""
+        """The ``NetChoice.product`` of the nets that it runs."""
         return "dot" if self.lanes in ("lut", "dsp") else self.lanes
 
 

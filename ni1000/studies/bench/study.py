@@ -171,7 +171,7 @@ def _describe(net: Net) -> dict[str, Any]:
 
 
 def _on_cpu(trained: Nets) -> list[dict[str, Any]]:
-    """The largest net of each of our designs. Nothing else runs meanwhile, and nothing is kept."""
+    """Time the largest net of each of our designs. These runs are neither parallel nor stored."""
     ours = (each for design, each in trained.items() if design.lanes == "cityblock")
     largest = (max(each, key=lambda net: net.image.shape.neurons) for each in ours)
     return [

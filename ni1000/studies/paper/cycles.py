@@ -1,4 +1,4 @@
-"""What more hidden units cost in the core: cycles a sample, from the simulated Verilog."""
+"""The cycles that a sample takes as the hidden units grow, from the simulated Verilog."""
 
 from dataclasses import replace
 

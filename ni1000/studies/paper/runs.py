@@ -1,4 +1,4 @@
-"""The independent runs: each trains and scores one net, or makes one choice on the hold-out."""
+"""The paper's independent runs, which each train one net or make one choice, and their scoring."""
 
 import json
 from collections.abc import Callable, Sequence

@@ -29,7 +29,7 @@ class Confirmed:
 
     @property
     def clock_mhz(self) -> float:
-        """The planned clock, or the whole number of MHz below that which routing reached."""
+        """The planned clock, or the routed Fmax rounded down to a whole MHz if that is lower."""
         return min(self.candidate.target.clock_mhz, (self.built.fmax_mhz or 1e9) // 1)
 
     @property

@@ -17,12 +17,12 @@ from ni1000.spec.words import WORD_BYTES, ceil_div
 LANES = tuple(WORD_BYTES << n for n in range(9))  # up to `full`'s
 UNITS = (1, 2, 4, 8, 16, 32)
 SLOTS = tuple(each for each in UNITS if each <= MOST_UNPAIRED)
-HOPE = 0.9  # synthesis may give this share of the area model's figures
-CLEARLY = 0.9  # a core is clearly faster if it takes under this share of the time
+LEAST_AREA_SHARE = 0.9  # synthesis may give as little as this share of the area model's figures
+CLEARLY_FASTER = 0.9  # a core is clearly faster if it takes under this share of the time
 
 
 def geometries(shape: Shape, lanes: int) -> Iterator[Config]:
-    """Each way to use so many lanes, less those with a unit or half a unit's lanes always idle."""
+    """Each core with this many lanes, unless half its units or half a unit's lanes are idle."""
     neurons = max(shape.neurons, *(each.neurons for each in shape.layers), 1)
     inputs = max([shape.inputs, *(each.inputs for each in shape.layers)])
     passes = range(1, shape.classes + 1) if shape.kind.family.layout.has_output_layer else ()
@@ -50,9 +50,9 @@ def cores_with(shape: Shape, lanes: int, device: Device) -> Iterator[Sized]:
     """Those geometries that may fit the device. Synthesis has the last word."""
     for config in geometries(shape, lanes):
         guess = area_model.estimate(config, device)
-        hopeful = Area(*(each and round(each * HOPE) for each in astuple(guess)))
+        best_case = Area(*(each and round(each * LEAST_AREA_SHARE) for each in astuple(guess)))
         least = area.least_area(config, device.family)
-        if not area.excess(hopeful, device) and not area.excess(least, device):
+        if not area.excess(best_case, device) and not area.excess(least, device):
             yield Sized(config, guess, timing.latency(config, shape))
 
 
@@ -62,7 +62,7 @@ def smallest_core(shape: Shape, device: Device, cycles: float) -> Sized | None:
     products = shape.has_neurons * shape.inputs * shape.neurons
     products += sum(each.inputs * each.grid.size for each in shape.layers)
     for lanes in (each for each in LANES if products / each <= cycles):
-        had_one = bool(found)  # a step more of lanes may pay for itself elsewhere, but not two
+        had_one = bool(found)  # twice the lanes may give fewer LUTs in all, but not four times
         found += [each for each in cores_with(shape, lanes, device) if each.cycles <= cycles]
         if had_one:
             break
@@ -70,10 +70,10 @@ def smallest_core(shape: Shape, device: Device, cycles: float) -> Sized | None:
 
 
 def front(shape: Shape, device: Device) -> list[Sized]:
-    """From the smallest core on, each that is clearly faster than the one before."""
+    """The Pareto front: from the smallest core up, each clearly faster than the one before."""
     every = (each for lanes in LANES for each in cores_with(shape, lanes, device))
     found: list[Sized] = []
     for each in sorted(every, key=lambda each: (each.area.luts, each.cycles)):
-        if not found or each.cycles < CLEARLY * found[-1].cycles:
+        if not found or each.cycles < CLEARLY_FASTER * found[-1].cycles:
             found.append(each)
     return found

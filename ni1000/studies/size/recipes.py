@@ -69,7 +69,10 @@ Ladder = list[Recipe]
 
 
 def ladders(data: Data) -> tuple[list[Ladder], list[Ladder]]:
-    """Those of plain models, and those with layers. Each has one kind, width and product."""
+    """The ladders of plain models, and those of models with layers.
+
+    The rungs of a ladder share their kind, bits and distances, and differ in their neurons.
+    """
     examples, refusals = _examples(data), list[InputError]()
     if (classes := len(examples.class_names)) < 2:
         raise InputError("every sample is of one class, so there is no accuracy to search by")
@@ -100,7 +103,7 @@ def ladders(data: Data) -> tuple[list[Ladder], list[Ladder]]:
 
 
 def train(data: Data, recipe: Recipe, seed: int) -> Arrays:
-    """The model's file, and the samples from which its hold-out was drawn."""
+    """The arrays of the model's file, and how many samples its hold-out was drawn from."""
     options = {"features": "raw", "augment": "auto", **data.options, **dict(recipe.options)}
     with quietly():
         model, fitted = train_and_score(

@@ -37,5 +37,5 @@ class Score:
         return float(low), max(float(high), self.accuracy)
 
     def is_open(self, target: float) -> bool:
-        """Whether it passes on few samples. Among many models, some do even that by luck."""
+        """Whether it meets the target on too few samples: among many models, some do by luck."""
         return self.can_improve and self.accuracy >= target

@@ -28,7 +28,7 @@ FILES = {
     "plot": "trade-offs.svg",
 }
 FINALISTS = 3  # the area model's error is larger than the gaps between the best few
-ROUNDS = 3  # of finalists, and of clocks
+ROUNDS = 3  # the most groups of finalists to synthesise, and the most clocks to plan for
 
 
 def run_size(
