@@ -143,7 +143,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
 
 
 def _is_default_size(name: str, value: Any) -> bool:
-    """Whether a parameter that has no meaning with layers has been left as it was."""
+    """Whether this is a size that does not apply with layers, and has its default value."""
     defaults = {"hidden": DEFAULT_HIDDEN, "ensemble": 1}
     return isinstance(value, int) and defaults.get(name) == value
 

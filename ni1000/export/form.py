@@ -6,7 +6,7 @@ from ni1000.hdl.verilog import TOP
 
 
 class Form(NamedTuple):
-    """The options of ``to_verilog``."""
+    """The options of ``to_verilog`` that decide the top module's name and ports."""
 
     name: str = TOP
     window: bool = False

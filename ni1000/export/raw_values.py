@@ -16,7 +16,7 @@ class RawValue(NamedTuple):
 
 
 def raw_values(model: Model) -> list[RawValue]:
-    """There are none if the model scales in floating point."""
+    """Each feature's or channel's formula. There are none if the model scales in floating point."""
     front_end, coding = model.front_end, model.front_end.coding
     if not front_end.scaling:
         return []

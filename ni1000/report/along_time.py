@@ -12,8 +12,7 @@ from ni1000.golden.front_end.sensor import window_facts
 from ni1000.golden.front_end.windows import Windows
 from ni1000.golden.kinds import is_detector
 from ni1000.golden.model import Answers, Model
-from ni1000.report.rejection import INK, MARK
-from ni1000.report.svg import inline_svg
+from ni1000.report.svg import INK, MARK, PALE, inline_svg
 from ni1000.spec.formats import Floats, Integers
 from ni1000.spec.packets import NONE, Verdict
 from ni1000.support.text import one_line
@@ -22,7 +21,6 @@ MOST_WINDOWS = 1500
 MOST_NAMED = 12  # recordings
 MOST_CLASSES = 40  # that are named on the axis
 NAME_LENGTH = 24
-PALE = "#d5dbe3"
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def write_report(
 
 
 def _stages(shape: Shape, names: list[str]) -> list[str]:
-    """Each once, less those of a head's neurons if it has none."""
+    """The stages' names, each once, without those of the head's neurons if it has none."""
     unique = dict.fromkeys(names)
     return [name for name in unique if shape.has_neurons or COLUMNS.get(name) is not Per.NEURON]
 

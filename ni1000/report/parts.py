@@ -52,7 +52,7 @@ def parts_of(model: Model, config: Config) -> list[Part]:
 
 
 def is_timed(config: Config, shape: Shape) -> bool:
-    """Cycles do not depend on the size of a memory, but layers have none in a core without them."""
+    """Whether cycles can be calculated: the model need not fit, but layers need a core for them."""
     return bool(config.layers or not shape.layers)
 
 

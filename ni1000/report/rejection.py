@@ -4,11 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ni1000.report.svg import inline_svg
+from ni1000.report.svg import INK, MARK, inline_svg
 from ni1000.spec.formats import Floats, Integers
 
 POINTS = 400
-INK, MARK = "#1f5fa8", "#c2410c"
 
 
 def reject_curve(sureness: Integers, wrong: NDArray[np.bool_]) -> tuple[Floats, Floats]:

@@ -5,6 +5,9 @@ import io
 import matplotlib
 from matplotlib.figure import Figure
 
+# The colours of the plots in a co-simulation's report: data, what stands out, and background.
+INK, MARK, PALE = "#1f5fa8", "#c2410c", "#d5dbe3"
+
 
 def to_svg(figure: Figure) -> bytes:
     """The same figure always gives the same bytes."""

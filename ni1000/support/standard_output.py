@@ -1,4 +1,4 @@
-"""Standard output whose errors say that they are its own."""
+"""Naming standard output in the error of a failed write, as Python gives it no file name."""
 
 import errno
 import os

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 
 def some(names: Sequence[str]) -> str:
+    """The first three names, quoted and cut short."""
     return ", ".join(repr(name[:60]) for name in names[:3]) + (", ..." if len(names) > 3 else "")
 
 

@@ -12,7 +12,7 @@ from ni1000.torch.numbers import UNIT, with_slope
 
 
 class Rectifier(nn.Module):
-    """The core's rectifier. It is level at -0.625 up to an argument of 0, and saturates near 2."""
+    """The core's rectifier. It gives -0.625 for any argument up to 0, and saturates near 2."""
 
     def forward(self, z: Tensor) -> Tensor:
         argument = (z.float() * SIGMOID_INPUT.one).clamp(0, SIGMOID_INPUT.max - CORNER)

@@ -88,7 +88,7 @@ class _Reader:
         for name, other in ("bits", self.first), ("distances", earliest):
             if getattr(neurons, name) != getattr(other, name):
                 raise InputError(f"its {name} differ from those of {other}")
-        # A pool may yet bring the output within its limit, so it has a mean until it is complete.
+        # A later pool may bring the output within its limit. Until then, `mean` keeps it small.
         shape = LayerShape(
             source=source,
             neurons=len(neurons.weight),
@@ -110,10 +110,9 @@ class _Reader:
             self._source = self.layers[-1][1].output
         if axes != self._axes:
             raise InputError(f"it cannot take {self._source}" + ": add nn.Flatten()" * (not axes))
-        if (given := self._source.channels if axes else self._source.size) != module.weight.shape[
-            1
-        ]:
-            raise InputError(f"it takes {module.weight.shape[1]} inputs, but gets {given}")
+        taken, given = module.weight.shape[1], self._source.channels if axes else self._source.size
+        if taken != given:
+            raise InputError(f"it takes {taken} inputs, but gets {given}")
         return self._source
 
     def _extended(self, shape: LayerShape, module: Any) -> LayerShape:
