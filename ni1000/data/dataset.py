@@ -1,6 +1,5 @@
 """Reading data files and folders of any kind. docs/data.md describes them."""
 
-import logging
 import math
 import zipfile
 from collections.abc import Sequence
@@ -12,17 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ni1000.data import arrays, idx, images, recordings, wav
+from ni1000.data.file_labels import labels_by_file
 from ni1000.data.files import Files
 from ni1000.data.reading import Classes, Dataset, Reading
-from ni1000.data.source import about, first_bytes, unpacked
+from ni1000.data.source import ZIP, about, first_bytes, unpacked
 from ni1000.golden.front_end.recordings import as_recordings
 from ni1000.golden.front_end.samples import as_samples
 from ni1000.golden.labels import from_text, index_labels
 from ni1000.spec.errors import InputError
 from ni1000.support.npz import check_size
-from ni1000.support.text import some
-
-log = logging.getLogger(__name__)
 
 
 def read_dataset(given: Path | Sequence[Path], reading: Reading) -> Dataset:
@@ -63,7 +60,7 @@ def _read_others(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
 
 
 def _read_recordings(files: Files, reading: Reading) -> tuple[Dataset, list[int]]:
-    """The same, and how many recordings each file has."""
+    """Tables, arrays or WAV files as recordings, and how many each file has."""
     classes, (tables, pairs) = _classes(files, reading), _open_all(files, reading)
     if pairs:
         return recordings.of_arrays(files.paths, pairs, classes, reading)
@@ -73,6 +70,7 @@ def _read_recordings(files: Files, reading: Reading) -> tuple[Dataset, list[int]
 
 
 def _classes(files: Files, reading: Reading) -> Classes:
+    """How to get each file's class from its name or its folder's, should the data have none."""
     if reading.labelled or reading.needs_no_labels:
         files.refuse_splits()
     if reading.needs_no_labels:
@@ -99,7 +97,7 @@ def _open_all(files: Files, reading: Reading) -> tuple[list[bytes], list[arrays.
 def _open(path: Path, reading: Reading) -> bytes | arrays.Pair:
     """A table's contents, or else the samples and any labels."""
     start = first_bytes(path)
-    if path.suffix.lower() == ".npz" or (start.startswith(b"PK\x03\x04") and _has_arrays(path)):
+    if path.suffix.lower() == ".npz" or (start.startswith(ZIP) and _has_arrays(path)):
         x, y = arrays.read_archive(path, reading)
     elif start.startswith(arrays.NPY):
         x, y = arrays.read_array(path, reading.labelled)
@@ -143,8 +141,7 @@ def _join_arrays(
     if labels is not None and others:
         labels = np.concatenate([np.ravel(y).astype(object) for _, y in pairs if y is not None])
     elif labels is None and (names := classes()):
-        log.warning("Note: the labels are the names of the files or folders: %s", some(names))
-        labels = np.repeat(from_text(names), [len(x) for x, _ in pairs])
+        labels = labels_by_file(names, [len(x) for x, _ in pairs])
     if labels is None and reading.labelled:
         raise InputError(
             f"{paths[0]}: it is a NumPy .npy file, with no labels beside it as y.npy is beside "

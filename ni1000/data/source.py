@@ -1,4 +1,4 @@
-"""A data file's bytes, within the limit on its size."""
+"""Reading a data file's bytes within the limit on its size, and naming the file in errors."""
 
 import gzip
 import io
@@ -12,6 +12,7 @@ from ni1000.support.npz import check_size
 
 BLOCK = 1 << 20
 GZIP = b"\x1f\x8b"
+ZIP = b"PK\x03\x04"  # as .npz archives and .xlsx workbooks begin
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """From the files of a table to its samples and labels."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ni1000.data.file_labels import labels_by_file
 from ni1000.data.reading import Classes, Dataset, Reading
 from ni1000.data.source import about
 from ni1000.data.table.head import Head, read_head
@@ -21,11 +21,8 @@ from ni1000.data.table.table import Table
 from ni1000.data.table.text import read_page
 from ni1000.data.table.training import Roles, choose_roles
 from ni1000.golden.front_end.columns import find
-from ni1000.golden.labels import from_text
 from ni1000.spec.errors import InputError
 from ni1000.support.text import some
-
-log = logging.getLogger(__name__)
 
 
 def read_tables(
@@ -58,17 +55,11 @@ def read_tables(
         with about(path):
             sheets.append(Sheet(path, head, measured, found.empty, options))
         places.append(columns)
-    table = Table(_with_one_mark(sheets), places, is_training)
+    _check_decimal_marks(sheets)
+    table = Table(sheets, places, is_training)
 
     if is_training:
-        with about(paths[0]):
-            kept = {place_of(name, sheets[0].head, "--keep") for name in reading.keep}
-        keep = [n for n, place in enumerate(places[0]) if place in kept]
-        own = None if reading.needs_no_labels else classes
-        roles = choose_roles(table, label, keep, own, reading.teacher_columns)
-        with about(paths[0]):  # this refuses a name that is used twice
-            names = [*roles.columns.names, *filter(None, [roles.columns.label])]
-            find(names, sheets[0].head.header or [])
+        roles = _training_roles(table, sheets[0], places[0], label, classes, reading)
     else:
         features = list(range(table.width - (label is not None)))
         roles = Roles(features, reading.categorical, label, reading.columns)
@@ -79,6 +70,26 @@ def read_tables(
     samples = _samples(table, roles, reading.fills)
     labels = _labels(table, roles.label, classes, reading)
     return Dataset(samples, labels, roles.columns, roles.categorical), table.sizes
+
+
+def _training_roles(
+    table: Table,
+    first: Sheet,
+    places: list[int],
+    label: int | None,
+    classes: Classes,
+    reading: Reading,
+) -> Roles:
+    """``places`` are those of the table's columns in the ``first`` file, which options refer to."""
+    with about(first.path):
+        kept = {place_of(name, first.head, "--keep") for name in reading.keep}
+    keep = [n for n, place in enumerate(places) if place in kept]
+    own = None if reading.needs_no_labels else classes
+    roles = choose_roles(table, label, keep, own, reading.teacher_columns)
+    with about(first.path):  # this refuses a name that is used twice
+        names = [*roles.columns.names, *filter(None, [roles.columns.label])]
+        find(names, first.head.header or [])
+    return roles
 
 
 def _aligned(head: Head, free: list[int], first: Sheet, first_places: list[int]) -> list[int]:
@@ -94,7 +105,7 @@ def _aligned(head: Head, free: list[int], first: Sheet, first_places: list[int])
     return [free[place] for place in found if place is not None]
 
 
-def _with_one_mark(sheets: list[Sheet]) -> list[Sheet]:
+def _check_decimal_marks(sheets: list[Sheet]) -> None:
     """Refuse files of which one shows a decimal mark, and another would be read with the other."""
     for guessed in (sheet for sheet in sheets if sheet.is_mark_guessed):
         for sure in (sheet for sheet in sheets if sheet.mark and not sheet.is_mark_guessed):
@@ -103,7 +114,6 @@ def _with_one_mark(sheets: list[Sheet]) -> list[Sheet]:
                     f"the decimal mark of {sure.path} is {sure.mark!r}, but {guessed.path} could "
                     "have either: give --decimal point or --decimal comma"
                 )
-    return sheets
 
 
 def _samples(table: Table, roles: Roles, fills: bool) -> Any:
@@ -127,9 +137,7 @@ def _labels(table: Table, column: int | None, classes: Classes, reading: Reading
             note_odd_labels(text)
         return labels
     if names := classes():
-        distinct = list(dict.fromkeys(names))
-        log.warning("Note: the labels are the names of the files or folders: %s", some(distinct))
-        return np.repeat(from_text(names), table.sizes)
+        return labels_by_file(names, table.sizes)
     if reading.labelled:
         table.fail("it has no column that is plainly the labels: name one with --label")
     return None
