@@ -48,7 +48,7 @@ def add_ni1000(
 ) -> list[Path]:
     """Add a core to the SoC's bus and interrupts, and write its package with the C driver.
 
-    Returns the C files that the firmware must compile. docs/litex.md describes the arguments.
+    Returns the C files that the firmware must compile. docs/integration.md has the arguments.
     """
     if not isinstance(soc, SoC):
         raise refusal("soc", soc, "a LiteX SoC")

@@ -145,7 +145,7 @@ def tones(rng, count, readings=600, channels=1):
 
 
 def plain_value(centre, knee, value):
-    """docs/front-end.md, for one value, in Python's own integers."""
+    """docs/arithmetic.md, for one value, in Python's own integers."""
     if knee == LINEAR:
         return value
     size = abs(value - centre) + 2**knee

@@ -165,7 +165,7 @@ def test_every_board_and_device_is_listed():
 def test_the_example_for_litex(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_model(train(*load_iris(return_X_y=True), kind="knn"), "model.npz")
-    exec(*examples("litex", "python"), names := {"soc": new_soc(), "__name__": "example"})
+    exec(examples("integration", "python")[-1], names := {"soc": new_soc(), "__name__": "example"})
     assert "ni1000" in names["soc"].bus.slaves and all(path.is_file() for path in names["sources"])
 
 

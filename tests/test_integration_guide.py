@@ -1,4 +1,4 @@
-"""The examples of docs/integration.md, in one folder and in their order."""
+"""The examples of docs/integration.md and docs/c-driver.md, in one folder and in their order."""
 
 import ctypes
 import math
@@ -44,7 +44,7 @@ def library(folder):
 
 
 def test_the_checks(folder):
-    _, checks = examples("integration", "sh")
+    checks = examples("integration", "sh")[1]
     out = "".join(run("sh", "-ec", line, folder=folder).stdout for line in checks.splitlines())
     assert out.count("\nPASS\n") == 2
     assert re.search(r"^mismatches +0$", out, re.M)
@@ -57,7 +57,7 @@ def test_amaranth(folder, monkeypatch):
 
 
 def test_c(folder, library):
-    (folder / "main.c").write_text(*examples("integration", "c"))
+    (folder / "main.c").write_text(examples("c-driver", "c")[0])
     program = compile_program(folder / "ip", library, "../main.c")
     rows = "\n".join(" ".join(map(repr, row)) for row in SAMPLES.tolist())
     answers = MODEL.classify(SAMPLES)

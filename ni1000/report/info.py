@@ -33,13 +33,13 @@ class Info:
     image_bytes: int
     preset: str
     misfit: str | None
-    cycles_per_sample: int | None
+    least_cycles_per_sample: int | None
     latency_cycles: int | None
     capacity: int | None
     parts: list[Part]
     memory: dict[str, Memory]
     presets: list[str]
-    misfits: dict[str, str]
+    misfits: dict[str, str]  # why each other preset does not hold it; shown, but no key
 
 
 def describe(model: Model, preset: str | None = None) -> Info:
@@ -53,14 +53,14 @@ def describe(model: Model, preset: str | None = None) -> Info:
     return Info(
         kind=model.kind,
         bits=shape.bits,
-        distances=shape.distances if shape.layers or family.layout.has_output_layer else None,
+        distances=shape.distances if shape.has_products else None,
         inputs=shape.width,
         classes=shape.classes,
         layers=model.layers or None,
         image_bytes=family.layout.length(shape) * WORD_BYTES,
         preset=preset,
         misfit=misfit,
-        cycles_per_sample=timing.least_cycles(config, shape) if timed else None,
+        least_cycles_per_sample=timing.least_cycles(config, shape) if timed else None,
         latency_cycles=timing.latency(config, shape) if timed else None,
         capacity=config.capacity_for(shape) if family.learns and not misfit else None,
         parts=parts,

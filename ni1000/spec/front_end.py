@@ -1,6 +1,6 @@
 """The integer front end's formats, and its optional section of an image.
 
-docs/front-end.md gives the arithmetic, and docs/protocol.md the words.
+docs/arithmetic.md gives the arithmetic, and docs/protocol.md the words.
 """
 
 from dataclasses import dataclass

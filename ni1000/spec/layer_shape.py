@@ -1,4 +1,4 @@
-"""The geometry of the layers that come before a head. docs/layers.md describes them."""
+"""The geometry of the layers that come before a head. docs/arithmetic.md describes them."""
 
 from dataclasses import dataclass
 from itertools import pairwise

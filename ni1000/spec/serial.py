@@ -1,4 +1,4 @@
-"""The frames of the serial link. docs/boards.md describes them for users."""
+"""The frames of the serial link. docs/protocol.md describes them for users."""
 
 from enum import IntEnum
 

@@ -1,4 +1,4 @@
-"""The paper's tasks with `train`'s defaults, on the sets of docs/paper-data.md."""
+"""The paper's tasks with `train`'s defaults, on the sets of docs/studies.md."""
 
 import json
 

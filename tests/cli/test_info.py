@@ -55,7 +55,7 @@ def test_the_digits_net_is_the_documented_example(info, rng):
 
 def test_a_core_without_layers_has_no_cycles_for_them(info, rng):
     found, text = info(net(rng, nets.MIXED, Kind.RCE), "--preset", "small")
-    assert found["misfit"] == found["misfits"]["small"] and found["misfit"] in text
+    assert text.count(found["misfit"]) > 1 and "small" not in found["presets"]
     assert {found["latency_cycles"], found["capacity"], found["parts"][1]["cycles"]} == {None}
     assert found["memory"]["activations"] == {"needs": 126 + 60, "has": 0}
 
@@ -90,7 +90,7 @@ def test_version_1_files(ni1000, name):
     assert (front["output"], head["weights"]) == ([model.inputs], model.image.weights.size)
     assert (found["preset"], found["layers"]) == ("small", None)
     assert ("deep" in found["presets"]) == (name not in ("prce", "knn"))  # several prototypes vote
-    assert found["cycles_per_sample"] == max(front["cycles"], head["cycles"])
+    assert found["least_cycles_per_sample"] == max(front["cycles"], head["cycles"])
 
 
 def test_a_blank_model_with_an_awkward_name(info):

@@ -65,7 +65,6 @@ def test_cosim_learns_a_class_on_the_layers(ni1000, saved):
     status, out, _ = ni1000(*COSIM, "--learn", "new.npz", "-o", "n.npz", "--untraced", "--json")
     found = json.loads(out)
     assert (status, found["committed"], found["memory_full"]) == (0, 4, 0)
-    assert [layer["layer"] for layer in found["calculated_layers"]] == [1, 2]
     assert load_model("n.npz").image.encode() == model.learn(x, ["new"] * 4)[0].image.encode()
 
 

@@ -1,6 +1,6 @@
 """What the protocol makes of an image's shape and table of layers, however wrong they are.
 
-The rules are written out again here, from docs/protocol.md and docs/layers.md.
+The rules are written out again here, from docs/protocol.md and docs/arithmetic.md.
 """
 
 import numpy as np

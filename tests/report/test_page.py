@@ -11,6 +11,7 @@ from ni1000.golden import save_model
 from ni1000.golden.front_end.columns import Columns
 from ni1000.hdl.layers.sigmoid import Sigmoid
 from ni1000.report import precision
+from ni1000.report.info import describe
 from ni1000.report.precision import affordable_rows, compare_with_floats
 from ni1000.report.rejection import reject_curve
 from ni1000.spec.kinds import Kind
@@ -120,14 +121,13 @@ def test_each_layer_is_shown(cosim, rng, monkeypatch, kind):
     if sampled:
         monkeypatch.setattr(precision, "MOST_COMPARISONS", 0)
         monkeypatch.setattr(precision, "FEWEST_ROWS", 3)
-    status, results, page = cosim(model, x=x, y=model.classify(x).labels)
+    status, _, page = cosim(model, x=x, y=model.classify(x).labels)
     assert status == 0 and "12 inputs of 5 bits, 2 layers," in page.text
     _, front, first, second, head = page.tables["layers"]
     assert (front[2], head[0]) == ("3 x 4 x 1", "Head")
     assert first[:6] == ["Layer 1", "conv3:2x2,pool2", "3", "12", "48", "15"]
-    assert [row[6] for row in (first, second)] == [
-        str(layer["cycles"]) for layer in results["calculated_layers"]
-    ]
+    parts = describe(model, "fit").parts[1:-1]
+    assert [row[6] for row in (first, second)] == [str(part.cycles) for part in parts]
     stages = {row[0]: row for row in page.tables["stages"][1:]}
     assert second[8:] == stages["layer2_hidden"][1:3] and stages["layer2_hidden"][5] == "0"
     assert ("minus" in stages, "hidden" in stages) == (shape.has_neurons, False)

@@ -1,4 +1,4 @@
-/* Calls the two functions of docs/litex.md. */
+/* Calls the two functions for LiteX in docs/c-driver.md. */
 #include "firmware.h"
 
 int start(void), classify(const int16_t *row);

@@ -65,7 +65,7 @@ def test_the_firmware_in_the_manual(tmp_path):
     x, y = load_digits(return_X_y=True)
     model = train(x[y < 3], y[y < 3], hidden=4)
     rows = c_array("int16_t", "raw", to_raw(model.front_end.mapped(x[:3])))
-    files = {"data.h": rows, "manual.c": examples("litex", "c")[0]}
+    files = {"data.h": rows, "manual.c": examples("c-driver", "c")[-1]}
     _, words = Simulated(tmp_path, model=model, front_end=True).run("manual_main.c", files)
     assert words.tolist() == model.classify(x[:3]).classes.tolist() == [0, 1, 2]
 

@@ -10,7 +10,7 @@ from ni1000.golden.model_file import load_model
 if TYPE_CHECKING:
     from ni1000.report.info import Info
 
-TABLES = ("parts", "memory", "presets", "misfits")
+TABLES = ("parts", "memory", "presets")
 SUMMED = ("neurons", "weights", "padded_weights", "output_weights")
 
 
@@ -19,10 +19,11 @@ def run_info(arguments: Namespace) -> Exit:
 
     info = describe(load_model(arguments.model), arguments.preset)
     results = {"model": str(arguments.model), **asdict(info)}
+    del results["misfits"]
     if arguments.json:
         report(results, as_json=True)
         return Exit.DONE
-    titles = {"misfit": "does not fit", "cycles_per_sample": "cycles per sample, at least"}
+    titles = {"misfit": "does not fit"}
     report({titles.get(key, key): results[key] for key in results if key not in TABLES}, False)
     print_table(_part_rows(info))
     print_table([{"memory": name, **asdict(each)} for name, each in info.memory.items()])

@@ -78,7 +78,7 @@ def run_train(arguments: Namespace) -> Exit:
         "inputs": shape.width,
         "teacher_layers": None,
         "layers": model.layers or None,
-        "distances": shape.distances if shape.structure else None,
+        "distances": shape.distances if shape.has_products else None,
         "neurons": shape.neurons if shape.has_neurons else None,
         "classes": shape.classes,
         "ensemble": None,

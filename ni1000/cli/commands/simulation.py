@@ -98,8 +98,6 @@ def run_cosim(arguments: Namespace) -> Exit:
         {"layer": number, "does": part.does, "cycles": part.cycles, "lane_use": part.lane_use}
         for number, part in enumerate(parts_of(model, comparison.config)[1:-1], start=1)
     ]
-    if arguments.json and layers:
-        results["calculated_layers"] = layers
     status = _report_comparison(comparison, accuracy, results, arguments.json)
     if layers and not arguments.json:
         print_table(layers, title="Each layer, calculated and not measured:")

@@ -1,4 +1,4 @@
-"""A placer for the largest ECP5. docs/boards.md says how it compares with nextpnr's.
+"""A placer for the largest ECP5. docs/boards.md says why nextpnr's is not used.
 
 It works on the netlist that nextpnr has packed, and names a site for every LUT, flip-flop, block
 RAM and multiplier. nextpnr then checks the rules of each tile, and routes.
