@@ -31,15 +31,13 @@ from ni1000.hdl.protocol.tracer import Tracer
 from ni1000.hdl.store.contents import Contents
 from ni1000.hdl.store.descriptor import table_port
 from ni1000.hdl.store.loader import Loader
+from ni1000.hdl.store.model_kind import needs_plus, of_family, runs_family
 from ni1000.hdl.store.payloads import (
     IMAGE_BYTE,
     LOAD_PROGRESS,
     SECTION,
     layer_layout,
-    needs_plus,
-    of_family,
     place_layout,
-    runs_family,
     shape_layout,
     shared_record_bits,
 )

@@ -24,7 +24,7 @@ from ni1000.hdl.protocol.saver import Saver
 from ni1000.hdl.protocol.tracer import Tracer
 from ni1000.hdl.store.cursor import Cursor
 from ni1000.hdl.store.loader import Loader
-from ni1000.hdl.store.payloads import runs
+from ni1000.hdl.store.model_kind import runs_output_layer
 from ni1000.hdl.store.records import Records
 from ni1000.hdl.store.weights import WeightStore
 from ni1000.spec.config import Config
@@ -51,7 +51,7 @@ def add_layers(m: Module, config: Config, product: Product, blocks: Blocks) -> N
     m.submodules.runner = runner = Runner()
     m.submodules.loop = loop = Loop(config)
     m.submodules.dense = dense = DenseLayer(config, product.squarer)
-    has_output_layer = runs(config, blocks.ports.shape, lambda k: k.family.layout.has_output_layer)
+    has_output_layer = runs_output_layer(config, blocks.ports.shape)
     _follow_cursor(m, blocks, cursor, runner)
     _loop_back(m, blocks, cursor, runner, loop)
     _activate(m, blocks, cursor, loop, dense, has_output_layer)

@@ -14,7 +14,8 @@ from ni1000.hdl.front_end.raw.path import FEED
 from ni1000.hdl.front_end.raw.payloads import Sizes
 from ni1000.hdl.protocol.payloads import BEAT, SECTIONS
 from ni1000.hdl.protocol.request import REQUEST, Request, has_option, unknown_options, wrong_width
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.model_kind import runs
+from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import Opcode, RawOption, Section, Status

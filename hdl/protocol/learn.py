@@ -9,7 +9,8 @@ from ni1000.hdl.blocks import layouts
 from ni1000.hdl.front_end.payloads import INTAKE
 from ni1000.hdl.protocol.payloads import lesson_layout
 from ni1000.hdl.protocol.request import REQUEST, Request, has_option, unknown_options, wrong_width
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.model_kind import runs_learner
+from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec import packets
 from ni1000.spec.config import Config
 from ni1000.spec.packets import LearnOption, Status
@@ -56,7 +57,7 @@ class LearnHandler(wiring.Component):
             m.d.comb += request.refusal.eq(Status.BAD_HEADER)
         with m.Elif(~self.loaded):
             m.d.comb += request.refusal.eq(Status.NO_MODEL)
-        with m.Elif(~runs(self._config, self.shape, lambda kind: kind.family.learns)):
+        with m.Elif(~runs_learner(self._config, self.shape)):
             m.d.comb += request.refusal.eq(Status.WRONG_KIND)
         with m.Elif(is_wrong_width):
             m.d.comb += request.refusal.eq(Status.WRONG_WIDTH)

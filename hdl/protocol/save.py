@@ -8,7 +8,8 @@ from amaranth.lib.wiring import In, Out
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.protocol.payloads import EXCERPT
 from ni1000.hdl.protocol.request import REQUEST, Request
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.model_kind import runs_learner
+from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec import packets
 from ni1000.spec.config import Config
 from ni1000.spec.packets import Status
@@ -45,7 +46,7 @@ class SaveHandler(wiring.Component):
             m.d.comb += request.refusal.eq(Status.BAD_HEADER)
         with m.Elif(~self.loaded):
             m.d.comb += request.refusal.eq(Status.NO_MODEL)
-        with m.Elif(~runs(self._config, self.shape, lambda kind: kind.family.learns)):
+        with m.Elif(~runs_learner(self._config, self.shape)):
             m.d.comb += request.refusal.eq(Status.WRONG_KIND)
 
         word = layouts.word(packets.EXCERPT)(request.body.payload)

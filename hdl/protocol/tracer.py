@@ -12,7 +12,8 @@ from ni1000.hdl.blocks.queue import Queue
 from ni1000.hdl.fabric.payloads import slot_layout
 from ni1000.hdl.layers.payloads import activations_layout
 from ni1000.hdl.protocol.payloads import BEAT
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.model_kind import runs
+from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec import packets
 from ni1000.spec.config import Config
 from ni1000.spec.kinds import Kind

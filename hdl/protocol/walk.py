@@ -10,10 +10,8 @@ from amaranth.utils import exact_log2
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import delay, masked, register
-from ni1000.hdl.store.payloads import (
-    fields_layout,
-    runs_family,
-)
+from ni1000.hdl.store.model_kind import runs_family
+from ni1000.hdl.store.payloads import fields_layout
 from ni1000.hdl.store.table_reader import TableReader
 from ni1000.spec import packets
 from ni1000.spec.config import Config

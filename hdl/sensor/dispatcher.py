@@ -7,7 +7,8 @@ from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks.pipeline import valid_chain
 from ni1000.hdl.protocol.payloads import BEAT, lesson_layout
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.model_kind import runs_learner
+from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.words import WORD_BITS
 
@@ -66,7 +67,7 @@ class Dispatcher(wiring.Component):
                     m.d.sync += [self.claims.eq(0), self.holds.eq(0)]
                     m.next = "idle"
             with m.State("restart"):
-                learns = runs(config, self.shape, lambda kind: kind.family.learns)
+                learns = runs_learner(config, self.shape)
                 m.d.comb += self.restart.eq(1)
                 m.d.sync += [pending.eq(0), lesson.learn.eq(pending & learns)]
                 m.d.sync += [lesson.label.eq(label), lesson.labelled.eq(label < config.classes)]

@@ -7,7 +7,8 @@ from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.protocol.payloads import BEAT, lesson_layout
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.model_kind import runs
+from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec import packets
 from ni1000.spec.config import Config
 from ni1000.spec.kinds import Kind

@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.store.contents import EMPTY, Contents
 from ni1000.hdl.store.loader_states import States, state_of
+from ni1000.hdl.store.model_kind import runs_family
 from ni1000.hdl.store.payloads import (
     IMAGE_BYTE,
     LOAD_PROGRESS,
@@ -18,7 +19,6 @@ from ni1000.hdl.store.payloads import (
     output_weights_layout,
     place_layout,
     record_bits,
-    runs_family,
     settings_layout,
     shape_layout,
 )

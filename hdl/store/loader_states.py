@@ -9,11 +9,8 @@ from amaranth.utils import exact_log2
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.store.contents import Contents
-from ni1000.hdl.store.payloads import (
-    fields_layout,
-    of_family,
-    output_weights_layout,
-)
+from ni1000.hdl.store.model_kind import of_family
+from ni1000.hdl.store.payloads import fields_layout, output_weights_layout
 from ni1000.spec.config import Config
 from ni1000.spec.family import Family
 from ni1000.spec.shape import Per

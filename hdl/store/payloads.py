@@ -1,9 +1,9 @@
 """What the store holds. The families' declarations and the configuration give every width."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Mux, Value
+from amaranth import Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib import wiring
 from amaranth.lib.data import StructLayout
@@ -17,7 +17,6 @@ from ni1000.spec import formats
 from ni1000.spec.config import Config
 from ni1000.spec.family import Family
 from ni1000.spec.image_layout import HIDDEN_UNIT
-from ni1000.spec.kinds import Kind
 from ni1000.spec.shape import Per
 from ni1000.spec.words import WORD_BITS, WORD_BYTES
 
@@ -87,38 +86,6 @@ def layer_layout(config: Config) -> StructLayout:
             "first_slot": index(config.slots),  # and in the memories of norms and records
         }
     )
-
-
-def runs(config: Config, shape: Any, test: Callable[[Kind], bool]) -> Value:
-    """Whether the model's kind passes a test. It has no meaning while there is no model.
-
-    It is a constant if all of the core's kinds pass or none does, so it then costs no logic.
-    """
-    passing = [shape.kind[kind] for kind in config.kinds if test(kind)]
-    failing = [shape.kind[kind] for kind in config.kinds if not test(kind)]
-    if not passing or not failing:
-        return Const(not failing, 1)
-    return Cat(passing).any() if len(passing) <= len(failing) else ~Cat(failing).any()
-
-
-def runs_family(config: Config, shape: Any, family: Family) -> Value:
-    return runs(config, shape, lambda kind: kind.family is family)
-
-
-def needs_plus(config: Config, shape: Any) -> Value:
-    """``Shape.needs_plus``."""
-    has_products = runs(config, shape, lambda kind: kind.family.layout.has_output_layer)
-    has_products = has_products | shape.layered if config.layers else has_products
-    return has_products & ~shape.one_distance if config.one_distance else has_products
-
-
-def of_family(config: Config, shape: Any, values: Mapping[Family, Any]) -> Value:
-    """Select the value for the loaded model's family. Undefined if ``values`` lacks it."""
-    *others, last = values
-    chosen = Value.cast(values[last])
-    for family in others:
-        chosen = Mux(runs_family(config, shape, family), values[family], chosen)
-    return chosen
 
 
 def place_layout(config: Config) -> StructLayout:

@@ -11,7 +11,8 @@ from amaranth.utils import exact_log2
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.store.descriptor import draft_port
-from ni1000.hdl.store.payloads import last_value, runs, shape_layout
+from ni1000.hdl.store.model_kind import runs_output_layer
+from ni1000.hdl.store.payloads import last_value, shape_layout
 from ni1000.hdl.store.planner import Planner
 from ni1000.hdl.store.sizes import take_sizes
 from ni1000.spec.config import Config
@@ -61,7 +62,7 @@ class ShapeCheck(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, shape = self._config, self.o
-        has_output_layer = runs(config, shape, lambda kind: kind.family.layout.has_output_layer)
+        has_output_layer = runs_output_layer(config, shape)
         legal = take_sizes(m, config, self)
 
         # Both count down, and stop as soon as they are negative.

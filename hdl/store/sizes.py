@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import register
-from ni1000.hdl.store.payloads import of_family, runs
+from ni1000.hdl.store.model_kind import of_family, runs, runs_output_layer
 from ni1000.spec import formats, packets
 from ni1000.spec.config import Config
 from ni1000.spec.packets import Structure
@@ -45,7 +45,7 @@ def take_sizes(m: Module, config: Config, check: Any) -> Value:
         & (second.classes <= config.classes),
     )
     if config.layers:
-        has_output_layer = runs(config, shape, lambda kind: kind.family.layout.has_output_layer)
+        has_output_layer = runs_output_layer(config, shape)
         has_no_neurons = shape.layered & has_output_layer
         second_checks = Cat(second_checks, ~has_no_neurons | (second.neurons == 0))
     second_checks = register(m, second_checks, "second_checks")

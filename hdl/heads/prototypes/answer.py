@@ -9,7 +9,8 @@ from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.queue import Queue
 from ni1000.hdl.heads.prototypes import payloads
 from ni1000.hdl.protocol.payloads import BEAT, SECTIONS
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.model_kind import runs_kind
+from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec import packets
 from ni1000.spec.config import Config
 from ni1000.spec.kinds import Kind
@@ -61,8 +62,8 @@ class Answer(wiring.Component):
             several.i.valid.eq(self.census.valid),
             several.i.payload.eq(self.census.payload.several),
         ]
-        is_rce = runs(config, self.shape, lambda kind: kind is Kind.RCE)
-        is_prce = runs(config, self.shape, lambda kind: kind is Kind.PRCE)
+        is_rce = runs_kind(config, self.shape, Kind.RCE)
+        is_prce = runs_kind(config, self.shape, Kind.PRCE)
 
         vote, densest = self.vote.payload, self.densest.payload
         unknown = (

@@ -17,7 +17,7 @@ from ni1000.hdl.heads.prototypes.nearest import Nearest
 from ni1000.hdl.heads.prototypes.updater import Updater
 from ni1000.hdl.heads.prototypes.vote import Vote
 from ni1000.hdl.protocol.payloads import BEAT
-from ni1000.hdl.store.payloads import runs
+from ni1000.hdl.store.model_kind import runs_kind
 from ni1000.spec.config import Config
 from ni1000.spec.families.prototypes import FAMILY
 from ni1000.spec.kinds import Kind
@@ -108,7 +108,7 @@ class PrototypeHead(Head):
     ) -> Value:
         """Add PRCE's blocks, and return whether they have room for a sample."""
         m.submodules.densities = densities = Densities(self._config)
-        is_prce = runs(self._config, self.shape, lambda kind: kind is Kind.PRCE)
+        is_prce = runs_kind(self._config, self.shape, Kind.PRCE)
         scoring = register(m, is_prce & classifying, "scoring")
         connect(m, densities.choice, answer.densest)
         connect(m, densities.scores, answer.scores)

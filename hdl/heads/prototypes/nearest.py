@@ -11,7 +11,8 @@ from ni1000.hdl.blocks.pipeline import register, valid_chain
 from ni1000.hdl.blocks.serialiser import Serialiser
 from ni1000.hdl.heads.prototypes import payloads
 from ni1000.hdl.heads.prototypes.ranking import Ranking
-from ni1000.hdl.store.payloads import runs, shape_layout
+from ni1000.hdl.store.model_kind import runs_kind
+from ni1000.hdl.store.payloads import shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.kinds import Kind
 
@@ -57,7 +58,7 @@ class Nearest(wiring.Component):
             StructLayout({"data": item, "live": 1}), count, count
         )
         m.submodules.merged = merged = Ranking(item, config.ranks)
-        is_rce = runs(config, self.shape, lambda kind: kind is Kind.RCE)
+        is_rce = runs_kind(config, self.shape, Kind.RCE)
         valid, last = valid_chain(m, self.i.valid, 1), register(m, slot.last, "last")
 
         for n, match in enumerate(slot.neurons):
