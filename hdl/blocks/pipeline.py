@@ -7,8 +7,8 @@ which spoils placement. Only valid bits are reset.
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Signal, Value
-from amaranth.hdl import ShapeLike
+from amaranth import Cat, Module, Signal, Value
+from amaranth.hdl import ShapeLike, ValueLike
 from amaranth.lib.memory import Memory
 
 LUT_RAM = "distributed"  # the `style` that keeps a memory out of block RAM
@@ -51,6 +51,14 @@ def adder_tree(m: Module, terms: Sequence[Value], name: str) -> Value:
 def below(a: Value, b: Value) -> Value:
     """``a < b``, as the sign of a subtraction. Yosys's comparator adds a level of logic."""
     return (a - b)[-1]
+
+
+def add_with_carry(a: Value, b: Value, carry: ValueLike) -> Value:
+    """``a + b + carry`` in one adder, with both operands taken as unsigned.
+
+    The carry comes from an extra low bit, which is then dropped.
+    """
+    return (Cat(1, a) + Cat(carry, b))[1:]
 
 
 def masked(value: Value, keep: Value) -> Value:

@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.enum import EnumView
 from amaranth.lib.wiring import In, Out
 
-from ni1000.hdl.blocks.pipeline import masked, register
+from ni1000.hdl.blocks.pipeline import add_with_carry, masked, register
 from ni1000.hdl.store.plan import Op
 
 
@@ -51,7 +51,7 @@ class Calculator(wiring.Component):
         addend = masked(self.operand, ~multiplies | queue[-1])
         addend = Cat(addend, 0, 0) ^ subtracts.replicate(bits + 2)
         # A test subtracts one more, so that its result must be negative.
-        total = (Cat(1, augend) + Cat(subtracts & ~tests, addend))[1 : bits + 3]
+        total = add_with_carry(augend, addend, subtracts & ~tests)[: bits + 2]
         negative = total[-1]
 
         m.d.sync += self.done.eq(0)

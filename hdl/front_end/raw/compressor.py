@@ -8,7 +8,7 @@ from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
-from ni1000.hdl.blocks.pipeline import delay, register
+from ni1000.hdl.blocks.pipeline import add_with_carry, delay, register
 from ni1000.spec.front_end import LOG, RAW, SOURCE
 
 STEPS = ((16, 8), (4, 2, 1))  # the shifts that bring a size's highest 1 to the top, in each cycle
@@ -38,10 +38,9 @@ class Compressor(wiring.Component):
         negative = difference[-1]
         power = Cat(self.source.knee == n if n in knees else 0 for n in range(max(knees) + 1))
         power = register(m, power, "power")
-        size = Cat(1, difference[:-1] ^ negative.replicate(len(difference) - 1)) + Cat(
-            negative, power
-        )
-        size, zeros = register(m, size[1 : 1 + size_bits], "size"), Const(0, 0)
+        inverse = difference[:-1] ^ negative.replicate(len(difference) - 1)
+        size = add_with_carry(inverse, power, negative)  # |difference| + 2**knee
+        size, zeros = register(m, size[:size_bits], "size"), Const(0, 0)
         for cycle, steps in enumerate(STEPS):
             for step in steps:
                 is_zero = ~size[-step:].any()

@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pace import Pace
-from ni1000.hdl.blocks.pipeline import delay, register, valid_chain
+from ni1000.hdl.blocks.pipeline import add_with_carry, delay, register, valid_chain
 from ni1000.hdl.front_end.raw.payloads import CHANGE, PHASES, Sizes, fetch_port, scratch_port
 from ni1000.spec.front_end import COEFFICIENT, FACTOR, FILTER_WORDS, LEVEL, STATE
 
@@ -73,7 +73,7 @@ class Filters(wiring.Component):
         dropped = STATE.fraction - LEVEL.fraction
         size = register(m, y[dropped:-1] ^ y[-1].replicate(LEVEL.bits), "size")
         carry = register(m, y[-1] & ~y[:dropped].any(), "carry")
-        total = register(m, (Cat(1, word) + Cat(carry, size))[1 : 1 + len(word)], "total")
+        total = register(m, add_with_carry(word, size, carry)[: len(word)], "total")
         m.d.sync += self.ended.eq(valid[-1] & phase[0] & fourth.of.ends_frame)
         low = Mux(phase[0], total[: len(y)], y.as_unsigned())  # a signed y would widen it by a bit
         m.d.comb += [  # y in cycle 14, and the sum in 16

@@ -56,6 +56,7 @@ class Mixer(wiring.Component):
         addend, carry = register(m, addend, "addend"), register(m, subtracts, "carry")
         first = valid_chain(m, self.i.valid, self.latency - TERMS, "first")[-1]
         total = Signal(self.o.shape(), reset_less=True)
+        # As `add_with_carry`, but the addend is signed.
         both = Cat(1, masked(total, ~first)) + Cat(carry, addend).as_signed()
         m.d.sync += total.eq(both[1:])
         m.d.comb += self.o.eq(total)

@@ -6,7 +6,7 @@ from amaranth.lib.data import View
 from amaranth.lib.wiring import In, Out
 
 from ni1000.hdl.blocks import layouts
-from ni1000.hdl.blocks.pipeline import masked, ram, valid_chain
+from ni1000.hdl.blocks.pipeline import add_with_carry, masked, ram, valid_chain
 from ni1000.hdl.blocks.position import Position
 from ni1000.hdl.front_end.raw.payloads import Sizes
 from ni1000.hdl.protocol.payloads import BEAT
@@ -71,7 +71,7 @@ class Windows(wiring.Component):
         with m.If(self.i.valid):
             m.d.sync += head.eq(head + 1)
         with m.If(begun[0]):
-            m.d.sync += start.eq((Cat(1, start) + Cat(1, last_step))[1:])
+            m.d.sync += start.eq(add_with_carry(start, last_step, 1))
         with m.If(steps | ~reading):
             m.d.sync += cursor.eq(Mux(steps & ~place.at_last, cursor + 1, start))
         with m.If(steps):
@@ -123,4 +123,4 @@ class Windows(wiring.Component):
 def _count(count: Value, up: Value, last_down: Value, down: Value) -> Value:
     """``count + up - down * (last_down + 1)`` in one adder. ``last_down`` is 0 unless ``down``."""
     inverse = Cat(last_down, Const(0, len(count) - len(last_down)))
-    return (Cat(1, count) + Cat(up, inverse ^ down.replicate(len(count))))[1:]
+    return add_with_carry(count, inverse ^ down.replicate(len(count)), up)
