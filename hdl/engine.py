@@ -24,7 +24,7 @@ from ni1000.hdl.protocol.load import LoadHandler
 from ni1000.hdl.protocol.packer import Packer
 from ni1000.hdl.protocol.registers import Registers
 from ni1000.hdl.protocol.save import SaveHandler
-from ni1000.hdl.raw_wiring import Shared, add_raw_path, add_sensor
+from ni1000.hdl.raw_wiring import Shared, add_front_end
 from ni1000.hdl.sensor.ports import sensor_members
 from ni1000.hdl.store.contents import EMPTY, Contents
 from ni1000.hdl.store.layer_table import LayerTable
@@ -74,9 +74,10 @@ class Engine(wiring.Component):
         m.submodules.answers = answers = SkidBuffer(transfer)
         requests, datapath = SkidBuffer(transfer), Datapath(config, self._contents, self._product)
         handlers = self._handlers(m, model, datapath, packer)
-        raw = [Opcode.CLASSIFY_RAW] * self._serves_raw
+        load, classify = handlers[Opcode.LOAD], handlers[Opcode.CLASSIFY]
+        raw = [Opcode.CLASSIFY_RAW] * self._serves_raw  # CLASSIFY's handler serves that too
         opcodes = [[each, *(raw if each is Opcode.CLASSIFY else [])] for each in handlers]
-        decoder, load = Decoder(opcodes, self.sensor, config.port_words), handlers[Opcode.LOAD]
+        decoder = Decoder(opcodes, self.sensor, config.port_words)
 
         soft_reset = ResetInserter(packer.resetting)
         m.submodules.requests = soft_reset(requests)
@@ -102,21 +103,13 @@ class Engine(wiring.Component):
         if config.layers:
             self._layers(m, datapath, load)
         if config.coefficients:
-            classify = handlers[Opcode.CLASSIFY]
-            path, coefficients, enabled = add_raw_path(m, config, self._contents, model)
-            connect(m, datapath.section, coefficients.section)
-            m.d.comb += [coefficients.rewind.eq(restart), path.pause.eq(datapath.pause)]
-            if self.sensor:
-                blocks = Shared(model, datapath, decoder, packer, classify, restarts)
-                add_sensor(m, config, self, path, enabled, blocks)
-            else:
-                connect(m, classify.feed, path.feed)
-                connect(m, path.o, classify.windows)
-                m.d.comb += classify.header.eq(coefficients.header)
+            shared = Shared(model, datapath, decoder, packer, classify, restarts, restart)
+            add_front_end(m, config, self._contents, shared, self if self.sensor else None)
+
         busy = requests.o.valid | decoder.busy | answers.o.valid
         words_in, words_out, has_turn = requests.o, answers.i, Signal(init=1)
         if config.port_words > 1:
-            may_leap = handlers[Opcode.CLASSIFY].direct & has_turn
+            may_leap = classify.direct & has_turn
             lookahead, joiner = self._wide(m, decoder, datapath, may_leap)
             m.submodules.lookahead, m.submodules.joiner = soft_reset(lookahead), joiner
             connect(m, words_in, lookahead.i)

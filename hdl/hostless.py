@@ -14,7 +14,7 @@ from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.datapath import Datapath
 from ni1000.hdl.fabric.unit import Unit
 from ni1000.hdl.product import CITY_BLOCK
-from ni1000.hdl.raw_wiring import add_dispatcher, add_ports, add_raw_path
+from ni1000.hdl.raw_wiring import add_dispatcher, add_inlet_and_outlet, add_raw_path
 from ni1000.hdl.sensor.ports import pass_through, sensor_members
 from ni1000.hdl.store.contents import built_in, check_arguments
 from ni1000.hdl.store.layer_table import LayerTable
@@ -71,7 +71,7 @@ class HostlessCore(wiring.Component):
         product = replace(CITY_BLOCK, unit=partial(Unit, compact=config.lanes <= COMPACT_LANES))
         m.submodules.model = model = ModelState(config, contents)
         path, _, enabled = add_raw_path(m, config, contents, model)
-        inlet, outlet = add_ports(m, config, path, enabled, model)
+        inlet, outlet = add_inlet_and_outlet(m, config, path, enabled, model)
         datapath, blocks = Datapath(config, contents, product), list[Any]([inlet, outlet])
         connect(m, datapath.o, outlet.i)
         model.describe(m, datapath)

@@ -25,7 +25,7 @@ from ni1000.spec.config import Config
 def add_raw_path(
     m: Module, config: Config, contents: Contents, model: ModelState
 ) -> tuple[RawPath, Coefficients, Value]:
-    """Add the raw path and its memory. The value says that there is a model for them."""
+    """Add the raw path and its memory. Also return whether the loaded model has a front end."""
     sizes = Sizes.of(config, contents)
     path = RawPath(sizes)
     m.submodules.coefficients = coefficients = Coefficients(sizes, contents, path.fetched(sizes))
@@ -38,7 +38,7 @@ def add_raw_path(
 
 
 class Shared(NamedTuple):
-    """What a sensor shares with a host."""
+    """The parts of the engine that the raw path and a sensor connect to."""
 
     model: ModelState
     datapath: Datapath
@@ -46,14 +46,31 @@ class Shared(NamedTuple):
     packer: Packer
     classify: ClassifyHandler
     restarts: Signal  # resets the datapath in the next cycle
+    restart: Signal  # that reset
 
 
-def add_sensor(
+def add_front_end(
+    m: Module, config: Config, contents: Contents, shared: Shared, sensor: Any | None
+) -> None:
+    """Add the raw path to an engine. A ``sensor``'s ports feed it, or else CLASSIFY_RAW does."""
+    datapath, classify = shared.datapath, shared.classify
+    path, coefficients, enabled = add_raw_path(m, config, contents, shared.model)
+    connect(m, datapath.section, coefficients.section)
+    m.d.comb += [coefficients.rewind.eq(shared.restart), path.pause.eq(datapath.pause)]
+    if sensor is not None:
+        _add_sensor(m, config, sensor, path, enabled, shared)
+    else:
+        connect(m, classify.feed, path.feed)
+        connect(m, path.o, classify.windows)
+        m.d.comb += classify.header.eq(coefficients.header)
+
+
+def _add_sensor(
     m: Module, config: Config, ports: Any, path: RawPath, enabled: Value, shared: Shared
 ) -> None:
     """Add a sensor's ports. While a window has its turn, these assignments replace the host's."""
-    model, datapath, decoder, packer, classify, restarts = shared
-    inlet, outlet = add_ports(m, config, path, enabled, model)
+    model, datapath, decoder, packer, classify, restarts, _ = shared
+    inlet, outlet = add_inlet_and_outlet(m, config, path, enabled, model)
     dispatcher = add_dispatcher(m, config, path, outlet, model)
     pass_through(m, config, ports, inlet, outlet, dispatcher)
     # A soft reset may cut off a load just as that removes the model. The raw path then needs one
@@ -79,7 +96,7 @@ def add_sensor(
         ]
 
 
-def add_ports(
+def add_inlet_and_outlet(
     m: Module, config: Config, path: RawPath, enabled: Value, model: ModelState
 ) -> tuple[Inlet, Outlet]:
     m.submodules.inlet = inlet = Inlet()
