@@ -1,4 +1,4 @@
-"""The saver's way through an image, by its family's declared layout."""
+"""The saver's states, which follow from each family's declared layout."""
 
 from functools import reduce
 from operator import or_
@@ -10,6 +10,7 @@ from amaranth.utils import exact_log2
 
 from ni1000.hdl.blocks import layouts
 from ni1000.hdl.blocks.pipeline import delay, masked, register
+from ni1000.hdl.store.loader_states import state_of
 from ni1000.hdl.store.model_kind import runs_family
 from ni1000.hdl.store.payloads import fields_layout
 from ni1000.hdl.store.table_reader import TableReader
@@ -31,11 +32,12 @@ class Walk:
     in_bytes: Signal  # that word is to come from `bytes` instead
     bytes: stream.Interface  # weights, or the table of layers
     ended: Value  # the image has ended
-    in_section: Value  # only with a front end: the word is one of that
+    in_section: Value  # only with a front end: the word is in that section
 
     def __init__(self, m: Module, config: Config, ports: Any, passed: Value, crc: Value) -> None:
         self._m, self._config, self._ports, self._passed = m, config, ports, passed
         self._families = [family for family in config.families if family.learns]
+        self._settings = state_of(self._families[0], Per.ONCE, 0)  # see `_to_other_family`
         self._neuron = neuron = Signal(layouts.index(config.neurons), name="neuron")
         self._position = Signal(layouts.index(words_for(config.inputs)), name="position")
         self.fields, self.in_bytes = Signal(WORD_BITS), Signal()
@@ -53,7 +55,7 @@ class Walk:
             with m.State("shape"):
                 self._send(packets.SHAPE_FIRST, sizes, "sizes")
             with m.State("sizes"):
-                self._send(packets.SHAPE_SECOND, sizes, f"{self._families[0].name} {Per.ONCE} 0")
+                self._send(packets.SHAPE_SECOND, sizes, self._settings)
                 self._to_other_family(passed)
                 self._to_front_end(passed)
                 if config.layers:
@@ -65,7 +67,7 @@ class Walk:
                 self._add_front_end()
             for family in self._families:
                 self._add_part(family, Per.ONCE, ports.settings[family.name], ports.shape.empty)
-                self._add_weights(family.name, f"{family.name} {Per.NEURON} 0")
+                self._add_weights(family.name, state_of(family, Per.NEURON, 0))
                 layout = fields_layout(config, family, Per.NEURON)
                 record = layout(self._record[: layout.size])
                 self._add_part(family, Per.NEURON, record, self._last_neuron)
@@ -91,7 +93,7 @@ class Walk:
         """Replace a move to the first family's settings, if the model is of another."""
         for family in self._families[1:]:
             with self._m.If(now & runs_family(self._config, self._ports.shape, family)):
-                self._m.next = f"{family.name} {Per.ONCE} 0"
+                self._m.next = state_of(family, Per.ONCE, 0)
 
     def _to_front_end(self, now: Value) -> None:
         """Replace a move past the shape and the table, if the image has a front end."""
@@ -104,7 +106,7 @@ class Walk:
         with m.State("front end"):
             m.d.comb += [self.fields.eq(section.found), section.step.eq(self._passed)]
             with m.If(self._passed & section.at_last):
-                m.next = f"{self._families[0].name} {Per.ONCE} 0"
+                m.next = self._settings
                 self._to_other_family(self._passed)
                 if self._config.layers:
                     with m.If(self._ports.shape.layered):
@@ -113,9 +115,9 @@ class Walk:
     def _add_part(self, family: Family, per: Per, values: Any, no_more_neurons: Value) -> None:
         m, words = self._m, family.layout.part(per).words
         for n, word in enumerate(words[:-1]):
-            with m.State(f"{family.name} {per} {n}"):
-                self._send(word, values, f"{family.name} {per} {n + 1}")
-        with m.State(f"{family.name} {per} {len(words) - 1}"):
+            with m.State(state_of(family, per, n)):
+                self._send(word, values, state_of(family, per, n + 1))
+        with m.State(state_of(family, per, len(words) - 1)):
             self._send(words[-1], values, f"{family.name} weights")
             with m.If(self._passed):
                 if per is Per.NEURON:
@@ -155,7 +157,7 @@ class Walk:
                 m.d.comb += ports.ends_layer.eq(is_last)
                 m.next = "layer weights"
                 with m.If(is_last & (ports.descriptor.later == 0)):
-                    m.next = f"{self._families[0].name} {Per.ONCE} 0"
+                    m.next = self._settings
                     self._to_other_family(is_last)
 
     def _read_table(self, in_table: Value) -> None:
@@ -172,14 +174,14 @@ class Walk:
 
     def _sizes(self) -> dict[str, Value]:
         """The fields of the image's two words of shape."""
-        m = self._m
-        shape, kinds = (
-            self._ports.shape,
-            [kind for kind in self._config.kinds if kind.family.learns],
-        )
+        m, shape = self._m, self._ports.shape
+        kinds = [kind for kind in self._config.kinds if kind.family.learns]
         numbers = [masked(Const(kind.value), shape.kind[kind]) for kind in kinds]
-        flags = {"layered": Structure.LAYERS, "one_distance": Structure.ONE_DISTANCE}
-        for name, flag in (flags | {"front_end": Structure.FRONT_END}).items():
+        for name, flag in (
+            ("layered", Structure.LAYERS),
+            ("one_distance", Structure.ONE_DISTANCE),
+            ("front_end", Structure.FRONT_END),
+        ):
             if name in shape.shape().members:
                 numbers.append(masked(Const(flag.value), shape[name]))
         return {
