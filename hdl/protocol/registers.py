@@ -13,16 +13,13 @@ from ni1000.hdl.store.payloads import place_layout, shape_layout
 from ni1000.spec.config import Config
 from ni1000.spec.packets import PROTOCOL_VERSION, Status
 from ni1000.spec.registers import (
-    FRONT_END_GEOMETRY,
-    GEOMETRY,
     IDENTITY,
-    LAYER_GEOMETRY,
     LOAD_COUNT,
-    WIDE_GEOMETRY,
     Control,
     Feature,
     Register,
     State,
+    geometry_registers,
 )
 from ni1000.spec.words import WORD_BITS
 
@@ -73,6 +70,7 @@ class Registers(wiring.Component):
         errors, cleared = Signal(max(Status) + 1), Signal(max(Status) + 1)
         requests, vectors = Signal(WORD_BITS), Signal(WORD_BITS)
 
+        geometry = geometry_registers(self._features)
         contents = {
             Register.IDENTITY: IDENTITY,
             Register.PROTOCOL: PROTOCOL_VERSION,
@@ -88,15 +86,9 @@ class Registers(wiring.Component):
             Register.MODEL_NEURONS: masked(self.free.neuron, self.loaded),
             Register.MODEL_CLASSES: masked(self.shape.last_class + 1, self.loaded),
             Register.MODEL_CRC: masked(self.crc, self.loaded),
-            **{address: getattr(self._config, name) for name, address in GEOMETRY.items()},
+            **{address: getattr(self._config, name) for name, address in geometry.items()},
         }
-        if Feature.LAYERS in self._features:
-            contents |= {at: getattr(self._config, name) for name, at in LAYER_GEOMETRY.items()}
-        if Feature.WIDE in self._features:
-            contents |= {at: getattr(self._config, name) for name, at in WIDE_GEOMETRY.items()}
         if Feature.FRONT_END in self._features:
-            sizes = FRONT_END_GEOMETRY.items()
-            contents |= {at: getattr(self._config, name) for name, at in sizes}
             has_one = self.loaded & self.shape.front_end
             contents[Register.STATUS] |= Mux(has_one, State.FRONT_END.value, 0)
         if Feature.MODEL_LOADS in self._features:

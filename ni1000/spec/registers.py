@@ -51,25 +51,16 @@ class Register(IntEnum):
     INTERRUPTS = 0x94
 
 
-# Each of these reads as the field of `Config` that has its name.
-GEOMETRY = {
-    register.name.lower(): register
-    for register in Register
-    if Register.BITS <= register <= Register.NEIGHBOURS
-}
-# And so do these, but only a core with `Feature.LAYERS` has them.
-LAYER_GEOMETRY = {
-    register.name.lower(): register
-    for register in (Register.LAYERS, Register.ACTIVATIONS, Register.POOLED_NEURONS)
-}
-# And these, with `Feature.FRONT_END`.
-FRONT_END_GEOMETRY = {
-    register.name.lower(): register
-    for register in (Register.COEFFICIENTS, Register.SCRATCH, Register.HISTORY)
-}
-# And these, with `Feature.WIDE`.
-WIDE_GEOMETRY = {each.name.lower(): each for each in (Register.SAMPLES, Register.PORT_BITS)}
+def _by_field(*registers: Register) -> dict[str, Register]:
+    return {register.name.lower(): register for register in registers}
 
+
+# Each of these reads as the field of `Config` that has its name. Every core has `GEOMETRY`, and
+# `geometry_registers` says which have the others.
+GEOMETRY = _by_field(*(each for each in Register if Register.BITS <= each <= Register.NEIGHBOURS))
+LAYER_GEOMETRY = _by_field(Register.LAYERS, Register.ACTIVATIONS, Register.POOLED_NEURONS)
+FRONT_END_GEOMETRY = _by_field(Register.COEFFICIENTS, Register.SCRATCH, Register.HISTORY)
+WIDE_GEOMETRY = _by_field(Register.SAMPLES, Register.PORT_BITS)
 
 LOAD_COUNT = Format(16)  # of `MODEL_LOADS`, which wraps
 WINDOW_WORDS = 16  # in each direction
@@ -87,7 +78,17 @@ class Feature(IntFlag):
     FRONT_END = 32
     SENSOR = 64  # its streams have the front end, so there is no `CLASSIFY_RAW`
     WIDE = 128  # it has several samples, or wide ports
-    NO_TWO_DISTANCES = 256  # negative, as the first cores have that product and no bit for it
+    NO_TWO_DISTANCES = 256  # inverted, as a core of the first release has Eq. 9 and reads 0 here
+
+
+def geometry_registers(features: Feature) -> dict[str, Register]:
+    """The registers that give the sizes of a core with these features, by field of ``Config``."""
+    return {
+        **GEOMETRY,
+        **(LAYER_GEOMETRY if Feature.LAYERS in features else {}),
+        **(WIDE_GEOMETRY if Feature.WIDE in features else {}),
+        **(FRONT_END_GEOMETRY if Feature.FRONT_END in features else {}),
+    }
 
 
 class Interrupt(IntFlag):
