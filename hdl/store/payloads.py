@@ -77,7 +77,7 @@ def last_value(shape: Any) -> Value:
 
 
 def layer_layout(config: Config) -> StructLayout:
-    """A ``Layer``: the descriptor that tells the fabric what to compute."""
+    """A ``Layer`` and its place in the memories: what the fabric is to compute."""
     return StructLayout(
         {
             "last_input": index(config.inputs),  # the number of inputs, less one

@@ -1,4 +1,4 @@
-"""A layer: the neurons that the fabric compares with one vector, and where they are stored."""
+"""A layer: the neurons that the fabric compares with one vector."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,8 +15,6 @@ class Layer:
 
     inputs: int
     neurons: int
-    first_row: int = 0  # where it begins in the weight memory
-    first_slot: int = 0  # and in the memories of norms and records
 
     def chunks(self, config: "Config") -> int:
         """The chunks in a vector. A unit takes one a cycle."""

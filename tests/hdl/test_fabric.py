@@ -1,6 +1,6 @@
 """The fabric, with nothing beside it but a store of built-in weights."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -27,6 +27,12 @@ each_core = pytest.mark.parametrize("config", CORES.values(), ids=CORES)
 QUIET = 40  # cycles, which is longer than the pipeline
 
 
+@dataclass(frozen=True)
+class Placed(Layer):
+    first_row: int = 0
+    first_slot: int = 0
+
+
 class Bench:
     """Stores a layer for each matrix of weights, one after the other."""
 
@@ -34,7 +40,7 @@ class Bench:
         self.rng, self.config, self.layers, rows, norms = rng, config, [], [], []
         for weights in matrices:
             neurons, inputs = weights.shape
-            self.layers.append(Layer(inputs, neurons, len(rows), len(norms)))
+            self.layers.append(Placed(inputs, neurons, len(rows), len(norms)))
             image = any_image(rng, Shape(config.bits, inputs, neurons, 2))
             contents = contents_of(config, replace(image, weights=weights))
             rows, norms = [*rows, *contents.weights], [*norms, *contents.norms]
@@ -144,7 +150,7 @@ def test_the_stated_cycles_are_those_simulated(rng, config):
     bench = Bench(rng, config, vectors(rng, config, config.neurons, config.inputs))
 
     async def scenario(ctx):
-        for layer in (Layer(1, 1), Layer(24, 2), Layer(3, 11), Layer(17, 12)):
+        for layer in (Placed(1, 1), Placed(24, 2), Placed(3, 11), Placed(17, 12)):
             for first_room in (0, 25):
                 x = vectors(rng, config, 1, layer.inputs)
                 seen = await bench.send(ctx, layer, x, first_room=first_room)
@@ -152,7 +158,7 @@ def test_the_stated_cycles_are_those_simulated(rng, config):
                 assert seen.last_slots == [stated], layer
         size = Fabric.batch_size(config, Shape(config.bits, 1, 1, 2))
         # These take so long that the next vector is always there in time.
-        for layer in (Layer(3, 11), Layer(17, 12)):
+        for layer in (Placed(3, 11), Placed(17, 12)):
             seen = await bench.send(ctx, layer, vectors(rng, config, 1 + 3 * size, layer.inputs))
             later = seen.last_slots[1:]  # the first vector had no partner
             gaps = np.subtract(later[size:], later[:-size])
