@@ -30,7 +30,7 @@ MAX_SAMPLES = 8
 MAX_PORT_BITS = 256
 MIN_ACTIVATIONS = 16
 MIN_HISTORY, MAX_HISTORY = 32, 1 << 17
-COMPACT_LANES = 256  # with more lanes, the wires are long enough to need relays
+MOST_UNRELAYED = 256  # with more lanes, the wires are long enough to need relays
 MOST_UNPAIRED = 12  # with more hidden units a cycle, the largest ECP5 has too few multipliers
 
 
@@ -78,6 +78,16 @@ class Config:
     port_bits: int = WORD_BITS
 
     def __post_init__(self) -> None:
+        self._convert_types()
+        self._check_ranges()
+        self._check_geometry()
+        if self.has_products and not (self.one_distance or self.two_distances):
+            raise InputError("an MLP or a layer needs a product: set one_distance or two_distances")
+        if self.layers:
+            self._check_layers()
+
+    def _convert_types(self) -> None:
+        """Turn NumPy's values into Python's, and refuse any other type."""
         object.__setattr__(self, "modes", _ordered_modes(self.modes))
         for name in ("split_memories", "save_rams", "one_distance", "two_distances"):
             if not isinstance(getattr(self, name), bool | np.bool_):
@@ -90,6 +100,9 @@ class Config:
                 object.__setattr__(self, field.name, int(value))
             elif field.type is int and type(value) not in (int, _Unset):
                 raise refusal(field.name, value, "an integer")
+
+    def _check_ranges(self) -> None:
+        """Also derive ``relays``, once the fields that it depends on are known to be legal."""
         check_range("bits", self.bits, formats.MIN_BITS, formats.MAX_BITS)
         check_range("neurons", self.neurons, 1, MAX_NEURONS)
         check_range("inputs", self.inputs, 1, MAX_INPUTS)
@@ -101,7 +114,7 @@ class Config:
         check_range("neighbours", self.neighbours, 1, MAX_NEIGHBOURS)
         check_range("samples", self.samples, 1, MAX_SAMPLES)
         if isinstance(self.relays, _Unset):
-            object.__setattr__(self, "relays", _Unset(self.lanes * self.samples > COMPACT_LANES))
+            object.__setattr__(self, "relays", _Unset(self.lanes * self.samples > MOST_UNRELAYED))
         check_range("relays", self.relays, 0, 1)
         check_range("layers", self.layers, 0, MAX_LAYERS)
         check_range("activations", self.activations, MIN_ACTIVATIONS, MAX_ACTIVATIONS)
@@ -110,6 +123,9 @@ class Config:
         check_range("scratch", self.scratch, 0, HEADER_FIELDS["scratch"].max)
         check_range("history", self.history, MIN_HISTORY, MAX_HISTORY)
         check_range("port_bits", self.port_bits, WORD_BITS, MAX_PORT_BITS)
+
+    def _check_geometry(self) -> None:
+        """The sizes must divide into whole rows, chunks and pairs."""
         if self.samples > 1 and self.samples % 2:
             raise refusal("samples", self.samples, "1 or an even number")
         for name in ("lanes", "units", "hidden_per_cycle", "activations", "history", "port_bits"):
@@ -127,10 +143,6 @@ class Config:
                 f"lanes / units is {self.unit_lanes}, but with port_bits = {self.port_bits} it "
                 f"must be {self.port_values} or more: a lane for each byte of the port"
             )
-        if self.has_products and not (self.one_distance or self.two_distances):
-            raise InputError("an MLP or a layer needs a product: set one_distance or two_distances")
-        if self.layers:
-            self._check_layers()
 
     def _check_layers(self) -> None:
         if self.unit_lanes < (least := 2 * max(WORD_BYTES, self.hidden_per_cycle)):
