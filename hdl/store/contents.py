@@ -16,7 +16,7 @@ from ni1000.spec.formats import Integers
 from ni1000.spec.front_end import FrontEndImage
 from ni1000.spec.image import HasImage, Image, crc_of
 from ni1000.spec.image_layout import OUTPUT_WEIGHTS
-from ni1000.spec.presets import explain_misfit
+from ni1000.spec.presets import checked_config
 from ni1000.spec.shape import Per
 from ni1000.spec.words import ceil_div
 
@@ -51,8 +51,7 @@ def built_in(config: Config, model: HasImage | None, fixed: bool = False) -> Con
     if model is None:
         return EMPTY
     image = model.image_for(config)
-    if reason := explain_misfit(config, image.shape):
-        raise InputError(reason)
+    checked_config(config, image.shape)
     family, layers = image.shape.kind.family, image.shape.layers
     parts = [(each.weights, each.rows()[:, -1].tolist()) for each in image.layers]
     rows, norms, records = [], [], []

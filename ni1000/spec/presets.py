@@ -29,6 +29,7 @@ LAYERS_PRESET = "deep"  # the default for a model with layers, or with products 
 FIT = "fit"
 # A file whose base is FIT needs no model if it sets all of these.
 FROM_THE_MODEL = {"bits", "inputs", "neurons", "classes", "modes", "weights", "output_weights"}
+# The room that FIT leaves a model to learn from a sensor: more prototypes, and classes in all.
 SPARE_PROTOTYPES, TAUGHT_CLASSES = 64, 16
 
 # From the smallest up.
@@ -110,7 +111,7 @@ def fit(shape: Shape, /, lanes: int = PRESETS["tiny"].lanes, **given: Any) -> Co
         "modes": (shape.kind.name,),
         **_products(shape),
     }
-    # With the largest memories, a core has the geometry from which the real ones are found.
+    # Padding depends on the geometry. So make a core with the largest memories, then shrink them.
     roomy: dict[str, Any] = {"neurons": MAX_NEURONS, "weights": MAX_WEIGHTS}
     roomy["output_weights"] = slot * width
     roomy |= {"layers": len(layers), "activations": MAX_ACTIVATIONS} if layers else {}
@@ -119,11 +120,11 @@ def fit(shape: Shape, /, lanes: int = PRESETS["tiny"].lanes, **given: Any) -> Co
     return replace(fit_front_end(config, shape), **given) if shape.front_end else config
 
 
-def _memories(config: Config, shape: Shape, has_neurons: bool) -> dict[str, Any]:
-    """The least that hold a model. If the core ``has_neurons`` of its own, it can use them all."""
+def _memories(config: Config, shape: Shape, neurons_given: bool) -> dict[str, Any]:
+    """The least memories that hold a model, with its head grown to fill any ``neurons`` given."""
     layers, footprint = shape.layers, Footprint(config, shape)
     first, slot = footprint.first_slot * config.hidden_per_cycle, config.hidden_per_cycle
-    if has_neurons and shape.has_neurons:
+    if neurons_given and shape.has_neurons:
         shape = replace(shape, neurons=max(shape.neurons, config.neurons - first))
     own = max(shape.neurons, 1) if shape.has_neurons else 0
     sizes = {
@@ -165,6 +166,7 @@ def with_room(shape: Shape) -> Shape:
 
 
 def fit_streams(shape: Shape, lanes: int = PRESETS["tiny"].lanes) -> Config:
+    """Preset ``fit`` for a sensor's streams."""
     return fit(with_room(shape), lanes)
 
 
@@ -173,12 +175,12 @@ def with_sensor(config: Config, shape: Shape | None) -> Config:
     if not config.coefficients:
         usual = replace(config, coefficients=PRESETS[LAYERS_PRESET].coefficients)
         config = fit_front_end(config, shape) if shape else usual
-    return _holding(config, shape)
+    return checked_config(config, shape)
 
 
 def without_host(config: Config, shape: Shape) -> Config:
     """The core for ``--no-host``, less what its one model does not use."""
-    config = _holding(fit_front_end(config, shape), shape)
+    config = checked_config(fit_front_end(config, shape), shape)
     modes, layers = (shape.kind.name,), len(shape.layers)
     return replace(config, modes=modes, layers=layers, port_bits=WORD_BITS, **_products(shape))
 
@@ -204,7 +206,7 @@ def explain_misfit(config: Config, shape: Shape) -> str | None:
 
 def choose_config(preset: str, shape: Shape | None) -> Config:
     """The configuration that ``--preset`` names, checked against the model if there is one."""
-    return _holding(named_config(preset, shape), shape)
+    return checked_config(named_config(preset, shape), shape)
 
 
 def named_config(preset: str, shape: Shape | None) -> Config:
@@ -241,7 +243,8 @@ def _settings(preset: str, default: str = DEFAULT_PRESET) -> Iterator[tuple[str,
         yield table.pop("base", default).lower(), table
 
 
-def _holding(config: Config, shape: Shape | None) -> Config:
+def checked_config(config: Config, shape: Shape | None) -> Config:
+    """Return ``config``, or raise ``InputError`` if there is a model and it does not fit."""
     if shape is not None and (reason := explain_misfit(config, shape)):
         raise InputError(reason)
     return config
