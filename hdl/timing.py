@@ -81,21 +81,26 @@ def reading_cycles(config: Config, shape: Shape, is_fixed: bool) -> int:
     """
     if shape.kind.family.learns:
         shape = replace(shape, neurons=config.capacity_for(shape))
-    own = shape.front_end
-    assert own is not None
-    scaling, each = Scaler.most_latency + 2 * PHASES, own.channels * (1 if is_fixed else PHASES)
-    frame = own.mixtures and PHASES * own.mixtures + scaling
-    if own.bands:
-        each = own.channels * max(PHASES * own.bands, Filters.latency)
-        frame = Filters.latency + Levels.cycles(own) + scaling
-    reading = shape.width + Windows.latency + Dispatcher.overhead + scaling
-    window = reading + latency(config, shape) + 3 * shape.neighbours
-    spare_frames = (config.history - HISTORY_SLACK - shape.width) // own.frame_inputs
+    front = shape.front_end
+    assert front is not None
+    scaling = Scaler.most_latency + 2 * PHASES
+    # The work for each reading, and the further work at the end of each frame.
+    if front.bands:
+        per_reading = front.channels * max(PHASES * front.bands, Filters.latency)
+        per_frame = Filters.latency + Levels.cycles(front) + scaling
+    else:
+        per_reading = front.channels * (1 if is_fixed else PHASES)
+        per_frame = PHASES * front.mixtures + scaling if front.mixtures else 0
+    # From a window's last value until the datapath has all of it, and until it is answered.
+    to_sent = shape.width + Windows.latency + Dispatcher.overhead + scaling
+    to_answered = to_sent + latency(config, shape) + 3 * shape.neighbours
+    longest_wait = per_reading + per_frame + per_reading * bool(front.bands)
+    spare_frames = (config.history - HISTORY_SLACK - shape.width) // front.frame_inputs
     return max(
-        each + ceil_div(frame, own.frame),
-        ceil_div(each + frame + each * bool(own.bands), QUEUE // own.channels + 1),  # the queue
-        ceil_div(reading + frame, own.frame * (spare_frames + 1)),  # the memory of windows
-        ceil_div(window, own.frame * own.hop),
+        per_reading + ceil_div(per_frame, front.frame),  # the work keeps up on average
+        ceil_div(longest_wait, QUEUE // front.channels + 1),  # the queue never fills
+        ceil_div(to_sent + per_frame, front.frame * (spare_frames + 1)),  # nor does the history
+        ceil_div(to_answered, front.frame * front.hop),  # a window is answered before the next
     )
 
 

@@ -54,13 +54,15 @@ def _last_slot(
     run, size = layer.inputs // runs, Fabric.batch_size(config, shape)
     beats, last_beat = runs * ceil_div(run, config.beat), (run - 1) % config.beat + 1
     straddles = last_beat > (layer.inputs - 1) % config.unit_lanes + 1
-    # The front end adds a cycle.
+    # From a patch's first beat until the input buffer has all of it. The front end adds a cycle.
     filling = beats - 1 + Loop.patch_latency + straddles + 1 + InputBuffer.filling_latency
     period = Fabric.batch_cycles(config, layer)
     idle = max(config.drain_cycles - layer.chunks(config), 0)
+    # From a batch's start until its banks of the input buffer are free again.
     using = period - idle - 1 + InputBuffer.freeing_latency
     sending = layer.groups(config) * config.group_slots  # for each vector, out of a `Reorder`
 
+    # The cycles in which the latest patch and the latest batch began, and that batch's patches.
     scanned, begun, batch, last_slot = start + Loop.start_latency - beats, -period, size, -sending
     freed = deque([0] * InputBuffer.banks(config) * size)
     for _ in range(patches):
