@@ -136,9 +136,10 @@ class Datapath(wiring.Component):
             self.stored.eq(records.stored),
             front_end.vacant.eq(fabric.vacant),
             fabric.reserve.eq(front_end.reserve),
+            # `_tracer` replaces this, to wait for the tracer too.
             fabric.room.eq(Cat(head.room for head in heads.values()).all()),
             fabric.needs_plus.eq(needs_plus(config, self.shape)),
-            # Except in a SAVE: see _saver. A relay needs the records a cycle sooner.
+            # `_saver` replaces this in a SAVE. A relay needs the records a cycle sooner.
             records.slot.eq(fabric.next_index if config.relays else fabric.o.payload.index),
         ]
         if config.learns:

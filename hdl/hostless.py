@@ -26,7 +26,7 @@ from ni1000.spec.formats import SIGMOID_OUTPUT
 from ni1000.spec.image import HasImage, Image, raw_shape
 from ni1000.spec.presets import fit_streams, without_host
 
-COMPACT_LANES = 64
+COMPACT_LANES = 64  # the most lanes for `compact` units, which save LUTs but are harder to place
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,9 +82,8 @@ class HostlessCore(wiring.Component):
 
         if config.learns:
             dispatcher = add_dispatcher(m, config, path, outlet, model)
-            m.submodules.datapath = ResetInserter(register(m, dispatcher.restart, "reset"))(
-                datapath
-            )
+            reset = register(m, dispatcher.restart, "reset")
+            m.submodules.datapath = ResetInserter(reset)(datapath)
             blocks.append(dispatcher)
             connect(m, dispatcher.o, datapath.samples)
             m.d.comb += datapath.lesson.eq(dispatcher.lesson)

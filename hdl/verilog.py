@@ -70,7 +70,7 @@ def to_verilog(
     settings = asdict(core.config) | {"window": bool(window), "built_in_model": model is not None}
     settings |= {"active_low_reset": is_low, "sensor": bool(sensor), "no_host": bool(no_host)}
     settings |= {"wishbone": True} if wishbone else {}
-    if no_host and model is not None:  # which no register can say
+    if no_host and model is not None:  # it has no register to give the CRC
         settings["model_crc"] = crc_of(model.image_for(None).encode())
     lines = "".join(f"//   {key} = {json.dumps(value)}\n" for key, value in settings.items())
     return f"// The ni1000 classifier core, generated with:\n{lines}\n{text}"

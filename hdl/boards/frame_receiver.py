@@ -1,7 +1,4 @@
-"""From the bytes of a serial line to checked frames of words.
-
-``ram_style`` is Yosys's attribute for the buffer, or None to leave the choice to it.
-"""
+"""From the bytes of a serial line to checked frames of words."""
 
 from amaranth import Module, Mux, Signal
 from amaranth.lib import stream, wiring
@@ -23,6 +20,7 @@ class FrameReceiver(wiring.Component):
     """Decodes one SLIP frame into a buffer, checks its CRC, and holds it until ``release``.
 
     It drops a frame that is damaged, is too long, or begins before the last one was released.
+    ``ram_style`` is Yosys's attribute for the buffer, or None to leave the choice to it.
     """
 
     i: stream.Interface  # bytes, 12 cycles apart or more; each payload a cycle before its `valid`

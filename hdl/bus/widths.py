@@ -1,4 +1,4 @@
-"""Between a stream of words, and one whose *transfers* have several."""
+"""Converters between a stream of words and a wide stream, whose *transfers* have several."""
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
@@ -22,7 +22,7 @@ class Splitter(wiring.Component):
 
     i: stream.Interface  # transfers
     o: stream.Interface  # their words
-    place: Signal  # that of the word on `o`, in its transfer
+    place: Signal  # the index in its transfer of the word on `o`
     leap: Signal  # with `o.ready`: go on to the same place in the next transfer
 
     def __init__(self, words: int) -> None:

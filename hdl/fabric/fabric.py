@@ -49,7 +49,7 @@ class Fabric(wiring.Component):
     opens: Signal  # the group that claims next is a vector's first
     o: stream.Interface  # the distances, a slot a cycle
     next_index: Signal  # the `index` of the slot that leaves in the next cycle
-    # for SAVE: send the stored weights on `read_back`; give it no vectors meanwhile
+    # For SAVE: send the stored weights on `read_back`; give it no vectors meanwhile
     reading: Signal
     read_back: stream.Interface  # those weights, one at a time
     needs_plus: Signal  # the model needs `sum(|w + x|)`; change it only just before a reset

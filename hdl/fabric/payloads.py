@@ -24,7 +24,7 @@ def both_sums_layout(config: Config) -> StructLayout:
 
 
 def sums_layout(config: Config) -> StructLayout:
-    """Those that a unit gives. ``sum(|w - x|)`` needs only the first."""
+    """The sums that a unit gives. ``sum(|w - x|)`` needs only ``agree``."""
     only_agree = StructLayout({"agree": norm_range(config)})
     return both_sums_layout(config) if config.sums_both else only_agree
 

@@ -33,6 +33,8 @@ class Unit(wiring.Component):
     Each ``m`` is masked out of one of the sums, by gates before its registers. A ``compact`` unit
     uses those registers' resets, which saves LUTs but spoils a large fabric's placement. With
     ``save_rams`` the gates follow one register, so that they can share the adders' LUTs.
+
+    ``sums`` replaces the layout of ``o``, for a subclass whose lanes compute something else.
     """
 
     w: View  # a chunk of one neuron's weights, in sign and magnitude; it takes one in every cycle

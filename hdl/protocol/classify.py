@@ -23,7 +23,7 @@ from ni1000.spec.words import WORD_BITS
 
 # The input pauses while 2**IN_FLIGHT_BITS vectors await their answers. A pipeline that is not
 # stalled holds fewer, so this costs no speed. It only keeps the counter from overflowing: once the
-# input has paused, at most four more vectors, those of the input buffer, can be counted.
+# input has paused, only the few vectors in the front end's pipeline can still be counted.
 IN_FLIGHT_BITS = 5
 
 
@@ -49,7 +49,7 @@ class ClassifyHandler(wiring.Component):
     # Only if it serves CLASSIFY_RAW too:
     header: View  # the front end's, to check the request's width against
     feed: Any  # the body's raw values, for the raw path
-    windows: stream.Interface  # the vectors that come of them
+    windows: stream.Interface  # the vectors that the raw path makes of them
 
     def __init__(self, config: Config, raw: Sizes | None = None) -> None:
         self._config, self._raw = config, raw

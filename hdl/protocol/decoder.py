@@ -19,6 +19,9 @@ class Decoder(wiring.Component):
 
     If TLAST is missing at the stated length, it reports the error at once. It then drops words up
     to the next TLAST, and takes the word after that as a new header.
+
+    It is ``shared`` if a sensor takes turns at the datapath. ``leap_words`` is the port's width in
+    words: see ``Lookahead``.
     """
 
     i: stream.Interface  # the words of request packets; `last` is TLAST

@@ -69,7 +69,7 @@ class LoadHandler(wiring.Component):
         check, has_layers = ShapeCheck(self._config), self._config.layers
         crc, begins = CRC32_ISO_HDLC(data_width=8).create(), Signal()
         m.submodules.check = ResetInserter(begins)(check) if has_layers else check
-        # its own `start` input would add a level of logic
+        # A reset restarts the CRC, as its own `start` input would add a level of logic.
         m.submodules.crc32 = ResetInserter(begins)(crc)
         stage = layouts.signal(Stage, "stage")
         byte_index = Signal(range(WORD_BYTES))

@@ -20,7 +20,7 @@ from ni1000.spec.words import WORD_BITS
 
 
 class Coefficients(wiring.Component):
-    """Holds the section word for word, and its header in registers too.
+    """Holds the front end's section of the image word for word, and its header in registers too.
 
     Readers share one port, so only one may be valid in a cycle. A fixed model's words are in a ROM
     for each reader instead, so that they can all be read at once.

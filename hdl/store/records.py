@@ -41,7 +41,7 @@ class Records(wiring.Component):
     slot: Signal  # the slot to read
     o: View  # its records, `latency` cycles and the core's `relays` later
     # Only if the output layer's weights share a memory with the records' top bits:
-    output_memory: Any  # that layer's ports of it
+    output_memory: Any  # the output layer's ports of that memory
     has_output_layer: Signal  # the model has one, so its records have no top bits
 
     latency = BankedMemory.latency

@@ -13,7 +13,7 @@ from ni1000.spec.packets import Structure
 
 
 def take_sizes(m: Module, config: Config, check: Any) -> Value:
-    """Register a ``ShapeCheck``'s shape, and return whether each size is within its own limits."""
+    """Decode the two words into a ``ShapeCheck``'s ``o``. Return whether every size is in range."""
     shape = check.o
     first = layouts.word(packets.SHAPE_FIRST)(check.word)
     second = layouts.word(packets.SHAPE_SECOND)(check.word)

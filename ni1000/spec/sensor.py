@@ -17,6 +17,7 @@ DETAILS = ("margin", "distances")  # the stages that can be an answer's detail
 # On a board's serial line, each byte carries 7 bits of a number, the lowest first. The top bit
 # marks a number's first byte.
 GROUP_BITS = 7
+# The sensor sends *items*. `kind` is an `Item`, and `value` a raw value or a label's class.
 ITEM, ITEM_BYTES = Word(kind=Format(2), value=RAW), 3
 # An answer is these 14 bits and then the detail. No verdict is 3, so no answer begins with 0xFF.
 ANSWER_HEAD, ANSWER_BYTES = Word(verdict=Format(2), taught=BIT, best=Format(11)), 7

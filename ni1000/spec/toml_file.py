@@ -9,7 +9,7 @@ from typing import Any
 from ni1000.spec.arguments import refusal, shown
 from ni1000.spec.errors import InputError
 
-MOST_LETTERS = 1 << 18
+MOST_CHARACTERS = 1 << 18
 MOST_DOTS = 500  # in a line: tomllib's time and memory grow as the square of a dotted key's parts
 INTEGERS = range(-(1 << 63), 1 << 63)  # as TOML defines them; tomllib takes any
 
@@ -36,9 +36,9 @@ def toml_table(path: Path, known: Collection[str]) -> Iterator[dict[str, Any]]:
 def _parsed(path: Path) -> dict[str, Any]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MOST_LETTERS + 1)
-        if len(text) > MOST_LETTERS:
-            reason = f"has over {MOST_LETTERS:,} characters"
+            text = file.read(MOST_CHARACTERS + 1)
+        if len(text) > MOST_CHARACTERS:
+            reason = f"has over {MOST_CHARACTERS:,} characters"
         elif any(line.count(".") > MOST_DOTS for line in text.split("\n")):
             reason = f"has a line with over {MOST_DOTS} dots"
         else:

@@ -1,4 +1,4 @@
-"""What all of a channel's filters share."""
+"""The filters' numerator, which is the same for every band of a channel."""
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring

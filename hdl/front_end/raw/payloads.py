@@ -27,7 +27,7 @@ from ni1000.spec.words import WORD_BITS
 # The coefficients and the scratch memory each have one read port. So work starts only in every
 # fourth cycle, a *turn*, and each of its reads has a phase of its own.
 PHASES = 4
-MAX_CHANNELS = 16  # of a model with bands
+MAX_CHANNELS = 16  # the most that a model with bands can have
 
 # A raw value, and whether it is its reading's last.
 RAW_VALUE = layouts.sequence(layouts.number(RAW))
@@ -51,8 +51,8 @@ class Sizes:
 
     config: Config
     is_fixed: bool
-    most: dict[str, int]  # of each field of the header
-    knees: frozenset[int]  # that a compressed feature can have
+    most: dict[str, int]  # the largest value of each field of the header
+    knees: frozenset[int]  # those that a compressed feature can have
     has_mixtures: bool
     has_bands: bool
 
@@ -92,7 +92,7 @@ class Sizes:
 
     @property
     def sum_bits(self) -> int:
-        """Of a frame's levels, or of the frames of a mean."""
+        """The width of a sum of levels: over a frame's readings, or over a mean's frames."""
         shifts = (self.most["last_reading"], self.most["last_averaged"])
         return LEVEL.bits + max(shifts).bit_length()
 
@@ -113,6 +113,7 @@ class Sizes:
 
     @property
     def row(self) -> range:
+        """An address in the scratch memory."""
         return layouts.index(self.config.scratch)
 
 
