@@ -40,7 +40,8 @@ class Compressor(wiring.Component):
         power = register(m, power, "power")
         inverse = difference[:-1] ^ negative.replicate(len(difference) - 1)
         size = add_with_carry(inverse, power, negative)  # |difference| + 2**knee
-        size, zeros = register(m, size[:size_bits], "size"), Const(0, 0)
+        size = register(m, size[:size_bits], "size")
+        zeros: Value = Const(0, 0)
         for cycle, steps in enumerate(STEPS):
             for step in steps:
                 is_zero = ~size[-step:].any()
