@@ -14,7 +14,7 @@ from ni1000.hdl.blocks.pipeline import register
 from ni1000.hdl.datapath import Datapath
 from ni1000.hdl.fabric.unit import Unit
 from ni1000.hdl.product import CITY_BLOCK
-from ni1000.hdl.raw_wiring import add_dispatcher, add_ports, add_raw_path
+from ni1000.hdl.raw_wiring import add_dispatcher, add_inlet_and_outlet, add_raw_path
 from ni1000.hdl.sensor.ports import pass_through, sensor_members
 from ni1000.hdl.store.contents import built_in, check_arguments
 from ni1000.hdl.store.layer_table import LayerTable
@@ -26,7 +26,7 @@ from ni1000.spec.formats import SIGMOID_OUTPUT
 from ni1000.spec.image import HasImage, Image, raw_shape
 from ni1000.spec.presets import fit_streams, without_host
 
-COMPACT_LANES = 64
+COMPACT_LANES = 64  # the most lanes for `compact` units, which save LUTs but are harder to place
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +71,7 @@ class HostlessCore(wiring.Component):
         product = replace(CITY_BLOCK, unit=partial(Unit, compact=config.lanes <= COMPACT_LANES))
         m.submodules.model = model = ModelState(config, contents)
         path, _, enabled = add_raw_path(m, config, contents, model)
-        inlet, outlet = add_ports(m, config, path, enabled, model)
+        inlet, outlet = add_inlet_and_outlet(m, config, path, enabled, model)
         datapath, blocks = Datapath(config, contents, product), list[Any]([inlet, outlet])
         connect(m, datapath.o, outlet.i)
         model.describe(m, datapath)
@@ -82,9 +82,8 @@ class HostlessCore(wiring.Component):
 
         if config.learns:
             dispatcher = add_dispatcher(m, config, path, outlet, model)
-            m.submodules.datapath = ResetInserter(register(m, dispatcher.restart, "reset"))(
-                datapath
-            )
+            reset = register(m, dispatcher.restart, "reset")
+            m.submodules.datapath = ResetInserter(reset)(datapath)
             blocks.append(dispatcher)
             connect(m, dispatcher.o, datapath.samples)
             m.d.comb += datapath.lesson.eq(dispatcher.lesson)
