@@ -25,7 +25,8 @@ from ni1000.data.reading import Reading
 from ni1000.golden import Model, load_model
 from ni1000.hdl import to_verilog
 from ni1000.spec.formats import Integers
-from ni1000.spec.presets import DEFAULT_PRESET, choose_config
+from ni1000.spec.preset_option import choose_config
+from ni1000.spec.presets import DEFAULT_PRESET
 from ni1000.spec.words import WORD_BYTES
 
 

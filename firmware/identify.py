@@ -9,13 +9,10 @@ from ni1000.spec.errors import InputError
 from ni1000.spec.kinds import KINDS
 from ni1000.spec.packets import PROTOCOL_VERSION
 from ni1000.spec.registers import (
-    FRONT_END_GEOMETRY,
-    GEOMETRY,
     IDENTITY,
-    LAYER_GEOMETRY,
-    WIDE_GEOMETRY,
     Feature,
     Register,
+    geometry_registers,
 )
 
 
@@ -32,9 +29,7 @@ def identify(link: Link) -> tuple[Config, int]:
             f"the core speaks protocol {version}, but this driver speaks {PROTOCOL_VERSION}"
         )
     features = link.read_register(Register.FEATURES)
-    sizes = GEOMETRY | LAYER_GEOMETRY if features & Feature.LAYERS else GEOMETRY
-    sizes = sizes | FRONT_END_GEOMETRY if features & Feature.FRONT_END else sizes
-    sizes = sizes | WIDE_GEOMETRY if features & Feature.WIDE else sizes
+    sizes = geometry_registers(Feature(features))
     geometry: dict[str, Any] = {name: link.read_register(at) for name, at in sizes.items()}
     geometry["one_distance"] = bool(features & Feature.ONE_DISTANCE)
     geometry["two_distances"] = not features & Feature.NO_TWO_DISTANCES

@@ -15,7 +15,7 @@ from ni1000.golden.labels import class_indices
 from ni1000.golden.model_file import save_model
 from ni1000.golden.quantise import dequantise
 from ni1000.golden.train import train
-from ni1000.spec.presets import choose_config
+from ni1000.spec.preset_option import choose_config
 from ni1000.support.files import check_writable, write_atomically
 
 FILES = ("digits-model.npz", "digits-test.npz")

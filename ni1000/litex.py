@@ -17,7 +17,8 @@ from ni1000.spec.arguments import as_flag, as_integer, path_text, refusal
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.image import raw_shape
-from ni1000.spec.presets import FIT, named_config, with_sensor
+from ni1000.spec.preset_option import named_config
+from ni1000.spec.presets import FIT, with_sensor
 from ni1000.spec.registers import ADDRESS_BITS
 from ni1000.spec.words import WORD_BITS
 from ni1000.support.files import write_atomically

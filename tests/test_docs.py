@@ -20,7 +20,7 @@ from ni1000.flow.figures import known
 from ni1000.golden import blank_model, load_model, save_model
 from ni1000.golden.train import train
 from ni1000.spec import PRESETS, Status, Verdict
-from ni1000.spec.presets import choose_config
+from ni1000.spec.preset_option import choose_config
 from ni1000.spec.registers import Register
 from ni1000.spec.shape import Shape
 from tests import models, nets

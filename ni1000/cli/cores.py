@@ -7,14 +7,13 @@ from ni1000.golden.model import Model
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.image import raw_shape
+from ni1000.spec.preset_option import choose_config, named_config
 from ni1000.spec.presets import (
     DEFAULT_PRESET,
     FIT,
     LAYERS_PRESET,
     PRESETS,
-    choose_config,
     default_preset,
-    named_config,
     with_room,
     with_sensor,
     without_host,

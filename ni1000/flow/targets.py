@@ -9,7 +9,8 @@ from ni1000.flow.families import DEVICES
 from ni1000.flow.family import Device
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
-from ni1000.spec.presets import DEFAULT_PRESET, FIT, PRESETS, base_of, fit, fit_streams
+from ni1000.spec.preset_option import base_of
+from ni1000.spec.presets import DEFAULT_PRESET, FIT, PRESETS, fit, fit_streams
 from ni1000.spec.shape import Shape
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,8 @@ from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.footprint import Footprint
 from ni1000.spec.front_end import HISTORY_SLACK
-from ni1000.spec.presets import FIT, PRESETS, default_preset, fit, named_config
+from ni1000.spec.preset_option import named_config
+from ni1000.spec.presets import FIT, PRESETS, default_preset, fit
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import WORD_BYTES
 

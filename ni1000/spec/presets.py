@@ -1,13 +1,12 @@
-"""Ready-made configurations, and the ways in which a user names one."""
+"""Ready-made configurations, and those that are sized for a model."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import fields, replace
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
-from ni1000.spec.arguments import as_integer, refusal
+from ni1000.spec.arguments import as_integer
 from ni1000.spec.config import (
     MAX_LANES,
     MAX_PER_CYCLE,
@@ -21,14 +20,11 @@ from ni1000.spec.footprint import Footprint
 from ni1000.spec.front_end import HISTORY_SLACK
 from ni1000.spec.layer_shape import MAX_ACTIVATIONS
 from ni1000.spec.shape import MAX_NEURONS, MIN_CLASSES, Shape
-from ni1000.spec.toml_file import toml_table
 from ni1000.spec.words import WORD_BITS, WORD_BYTES, ceil_div
 
 DEFAULT_PRESET = "small"
 LAYERS_PRESET = "deep"  # the default for a model with layers, or with products of one distance
 FIT = "fit"
-# A file whose base is FIT needs no model if it sets all of these.
-FROM_THE_MODEL = {"bits", "inputs", "neurons", "classes", "modes", "weights", "output_weights"}
 # The room that FIT leaves a model to learn from a sensor: more prototypes, and classes in all.
 SPARE_PROTOTYPES, TAUGHT_CLASSES = 64, 16
 
@@ -202,45 +198,6 @@ def explain_misfit(config: Config, shape: Shape) -> str | None:
         if not fit(shape).misfit(shape):
             return f"{limit}; preset 'fit' would hold it"
     return f"{limit}; no preset would hold it"
-
-
-def choose_config(preset: str, shape: Shape | None) -> Config:
-    """The configuration that ``--preset`` names, checked against the model if there is one."""
-    return checked_config(named_config(preset, shape), shape)
-
-
-def named_config(preset: str, shape: Shape | None) -> Config:
-    """The same without the check. Only ``fit`` looks at the model."""
-    with _settings(preset) as (base, given):
-        if base != FIT:
-            return replace(PRESETS[base], **given)
-        if shape is not None:
-            return fit(shape, **given)
-        if not given.keys() >= FROM_THE_MODEL:
-            raise InputError("preset 'fit' sizes the core for a model: give one with --model")
-        return replace(PRESETS["tiny"], **given)
-
-
-def base_of(preset: str) -> str:
-    """The name of the preset itself, or of a file's ``base``. A file without one gives ``""``."""
-    with _settings(preset, "") as (base, _):
-        return base
-
-
-@contextmanager
-def _settings(preset: str, default: str = DEFAULT_PRESET) -> Iterator[tuple[str, dict[str, Any]]]:
-    """A preset's name, and the fields that a file sets on top of it."""
-    names = (*PRESETS, FIT)
-    if preset.lower() in names:
-        yield preset.lower(), {}
-        return
-    if not Path(preset).is_file():
-        listed = ", ".join(PRESETS)
-        raise InputError(f"preset {preset!r} is neither {listed} nor fit, and no such file exists")
-    with toml_table(Path(preset), ["base", *(field.name for field in fields(Config))]) as table:
-        if "base" in table and str(table["base"]).lower() not in names:
-            raise refusal("base", table["base"], f"one of {', '.join(names)}")
-        yield table.pop("base", default).lower(), table
 
 
 def checked_config(config: Config, shape: Shape | None) -> Config:

@@ -15,7 +15,8 @@ from ni1000.hdl import timing
 from ni1000.spec.config import Config
 from ni1000.spec.errors import InputError
 from ni1000.spec.kinds import KINDS
-from ni1000.spec.presets import DEFAULT_PRESET, FIT, PRESETS, explain_misfit, named_config
+from ni1000.spec.preset_option import named_config
+from ni1000.spec.presets import DEFAULT_PRESET, FIT, PRESETS, explain_misfit
 from tests.conftest import LAYERED
 from tests.fuzz.cases import showing
 from tests.fuzz.text import refused

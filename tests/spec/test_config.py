@@ -8,7 +8,8 @@ from ni1000.spec import PRESETS, Config
 from ni1000.spec.families.prototypes import LAYOUT
 from ni1000.spec.kinds import Kind
 from ni1000.spec.packets import TRACE_FIRST
-from ni1000.spec.presets import choose_config, explain_misfit, fit
+from ni1000.spec.preset_option import choose_config
+from ni1000.spec.presets import explain_misfit, fit
 from ni1000.spec.registers import FRONT_END_GEOMETRY, GEOMETRY, LAYER_GEOMETRY, WIDE_GEOMETRY
 from ni1000.spec.shape import MAX_INPUTS, MAX_NEURONS, Shape
 

@@ -16,7 +16,7 @@ from ni1000.flow.families import DEVICES
 from ni1000.golden import load_model
 from ni1000.golden.model_file import to_arrays
 from ni1000.hdl import timing
-from ni1000.spec.presets import choose_config
+from ni1000.spec.preset_option import choose_config
 from ni1000.spec.shape import Shape
 from ni1000.studies.size import confirm, geometries, recipes, search, study
 from ni1000.studies.size.scores import Score

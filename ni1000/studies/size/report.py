@@ -13,7 +13,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ni1000.report.svg import to_svg
-from ni1000.spec.presets import FIT, FROM_THE_MODEL
+from ni1000.spec.preset_option import FROM_THE_MODEL
+from ni1000.spec.presets import FIT
 from ni1000.spec.registers import GEOMETRY, LAYER_GEOMETRY
 from ni1000.studies.page import finish, panels, prose, table
 from ni1000.studies.size.confirm import Confirmed
