@@ -1,7 +1,7 @@
 """Times ``cosim --untraced`` beside a bare C++ Verilator loop that sends the same packets.
 
 Our time is the whole run: starting the simulator and Python, the driver, the golden model and the
-scoreboard. Neither time includes compiling, which uses the same Verilator and its default options.
+scoreboard. Neither time includes compiling, which uses the same Verilator and optimisation.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import numpy as np
 from ni1000.cli.output import report
 from ni1000.cosim.bench.compare import compare
 from ni1000.cosim.bench.link import SimulatedLink
-from ni1000.cosim.build import build
+from ni1000.cosim.build import OPTIMISATION, build
 from ni1000.cosim.runner import simulate
 from ni1000.cosim.simulators import find_simulator
 from ni1000.data.dataset import read_dataset
@@ -61,8 +61,9 @@ def main() -> None:
         (folder / "ni1000.v").write_text(verilog)
         (folder / "loop.cpp").write_text(Path(__file__).with_name("bare_loop.cpp").read_text())
         options = "--cc --exe --build -j 0 --prefix Vtop --top-module ni1000 -Wno-fatal -Wno-lint"
+        flags = ["-MAKEFLAGS", " ".join(OPTIMISATION)]
         subprocess.run(
-            ["verilator", *options.split(), "ni1000.v", "loop.cpp"],
+            ["verilator", *options.split(), *flags, "ni1000.v", "loop.cpp"],
             cwd=folder,
             env=os.environ | {"PATH": verilator.search_path},
             stdout=subprocess.DEVNULL,

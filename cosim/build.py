@@ -33,6 +33,10 @@ from ni1000.support.files import writing_in
 log = logging.getLogger(__name__)
 
 SOURCE = f"{TOP}.v"
+# Verilator's own choice, -Os, takes longer to compile and simulates no faster.
+OPTIMISATION = ("OPT_FAST=-O1", "OPT_GLOBAL=-O1")
+# Each C++ file reads Verilator's headers again, so with fewer cores one file is the quicker build.
+CORES_TO_SPLIT = 4
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,12 @@ def build(
     return Build(simulator, folder)
 
 
+def make_flags() -> str:
+    """How to spread Verilator's C++ build over this machine. It does not change the result."""
+    cores = os.cpu_count() or 1
+    return f"-j{cores}" + " VM_PARALLEL_BUILDS=0" * (cores < CORES_TO_SPLIT)
+
+
 def _key(simulator: Simulator, *inputs: object) -> str:
     tools = (simulator.program, simulator.version, cocotb.__version__)
     return content_key(tools, inputs)
@@ -104,7 +114,7 @@ def _verilator(around: str, top: str, waves: bool, coverage: bool) -> BuildScrip
         "harness.v": around,
         "Makefile": "include Vtop.mk\nruntime: $(VK_GLOBAL_OBJS)\n",
     }
-    make = ["make", "PYTHON3=./python"]
+    make = ["make", "PYTHON3=./python", *OPTIMISATION]
     return BuildScript(files, [translate, make], HARNESS, runtime=[*make, "runtime"])
 
 
@@ -135,7 +145,7 @@ def _compile(verilog: bytes, simulator: Simulator, script: BuildScript, folder: 
         (work / name).symlink_to(target)
 
     def failure(command: list[str]) -> str | None:
-        settings = {"PATH": simulator.search_path, "MAKEFLAGS": f"-j{os.cpu_count() or 1}"}
+        settings = {"PATH": simulator.search_path, "MAKEFLAGS": make_flags()}
         with (
             writing_in(Path(tempfile.gettempdir())),
             writing_in(work),

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ni1000.golden.front_end.columns import Columns
 from ni1000.golden.front_end.encoding import FrontEnd
@@ -127,6 +126,8 @@ def table_model(rng, bits=5):
 
 def gappy_table(rng, rows=120):
     """Samples with missing values, categories and identifiers, and labels that depend on them."""
+    import pandas as pd  # here, as every simulation imports this module
+
     n = np.arange(rows)
     size, is_red = rng.normal(size=rows) + 6 * (n % 2), n % 5 < 3
     table = {

@@ -1,10 +1,12 @@
 """Simulations that run without cocotb, and the tools on their PATH."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from ni1000.cosim.build import OPTIMISATION, make_flags
 from ni1000.cosim.cache import cached, content_key
 from ni1000.cosim.simulators import find_simulator
 
@@ -29,16 +31,27 @@ def run(*command, folder, check=True, **options):
 def verilated(verilog, top, harness, product, *options):
     """Verilog and a C++ harness, built into one file, from the cache if it is there."""
     source, simulator = harness.read_text(), find_simulator("verilator")
-    key = content_key(verilog, source, options, simulator.version)
+    tools = (options, OPTIMISATION, simulator.version)
+    compiler = ("make", "PYTHON3=python", *OPTIMISATION, *make_flags().split())
 
     def make(folder):
         (folder / "design.v").write_text(verilog)
         (folder / "harness.cpp").write_text(source)
+        (folder / "Makefile").write_text("include Vtop.mk\nruntime: $(VK_GLOBAL_OBJS)\n")
         run(
-            *("verilator", "--cc", "--exe", "--build", "-j", "2", "--prefix", "Vtop"),
+            *("verilator", "--cc", "--exe", "-Mdir", ".", "--prefix", "Vtop"),
             *("--top-module", top, "-Wno-fatal", "-Wno-lint", "--no-timing", *options),
-            *("-o", f"../{product}", "design.v", "harness.cpp"),
+            *("-o", product, "design.v", "harness.cpp"),
             folder=folder,
         )
 
-    return cached(f"builds/native-{key}", make) / product
+        def make_runtime(shared):
+            run(*compiler, "runtime", folder=folder)
+            for made in folder.glob("*.o"):
+                shutil.copy(made, shared)
+
+        for made in cached(f"builds/runtime-{content_key(tools)}", make_runtime).glob("*.o"):
+            shutil.copy(made, folder)
+        run(*compiler, folder=folder)
+
+    return cached(f"builds/native-{content_key(verilog, source, tools)}", make) / product
