@@ -8,6 +8,8 @@ READY := .venv/.ready
 EXTRAS := .venv/.extras
 # PyTorch is in neither lock, as its dependencies differ between its CPU and GPU builds.
 TORCH ?= torch==2.13.0
+# There is a worker for each core, so threads within one would only compete.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto
 # Packages are compiled as they are first imported. Without that, each command starts slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -23,16 +25,16 @@ demo: $(READY) ## Train on bundled digits, write Verilog and co-simulate it
 	$(BIN)/ni1000 demo --preset "$(PRESET)" -o "$(OUT)/demo"
 
 test: $(READY) ## Run the tests
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m "not accept and not formal" $(ARGS)
+	$(PYTEST) --maxprocesses 4 --dist loadfile -m "not accept and not formal" $(ARGS)
 
 accept: $(EXTRAS) ## Run the slow checks, with ONNX and PyTorch; those on real data need ../shared/data
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m "accept and not long" $(ARGS)
+	$(PYTEST) --maxprocesses 4 --dist loadfile -m "accept and not long" $(ARGS)
 
 formal: $(READY) ## Prove the buses, the buffers and the arithmetic
-	$(BIN)/python -m pytest -n auto -m "formal and not long" tests/formal $(ARGS)
+	$(PYTEST) -m "formal and not long" tests/formal $(ARGS)
 
 long: $(EXTRAS) ## Run the slowest checks and proofs, which accept and formal leave out
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m long $(ARGS)
+	$(PYTEST) --maxprocesses 4 -m long $(ARGS)
 
 regress: $(READY) ## Run the long random regression, and report its coverage
 	$(BIN)/python -m tests.regression $(ARGS)

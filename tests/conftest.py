@@ -105,9 +105,15 @@ def each_core_is_generated_once(monkeypatch):
     monkeypatch.setattr("ni1000.cosim.cosimulate.to_verilog", generate)
 
 
-def seeds(count, quick):
+def cases(values, quick):
     """The first few of them for `make test`, and the rest for `make accept`."""
-    return [pytest.param(n, marks=[pytest.mark.accept] * (n >= quick)) for n in range(count)]
+    rows = (each if isinstance(each, tuple) else (each,) for each in values)
+    marks = [pytest.mark.accept]
+    return [pytest.param(*row, marks=marks * (n >= quick)) for n, row in enumerate(rows)]
+
+
+def seeds(count, quick):
+    return cases(range(count), quick)
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from ni1000.firmware import Driver, SerialLink
 from ni1000.hdl import Core
 from ni1000.hdl.boards.bridge import Bridge
@@ -15,6 +17,7 @@ from tests.boards.simulated import PLL_STAND_IN, Board, board_program
 from tests.cosim.scenarios import BOTH_ENDS, assert_exact
 
 
+@pytest.mark.accept
 def test_requests_and_answers_of_many_frames(rng):
     """A trace fills the reply's buffer, so the bridge must withdraw a transfer, and resend it."""
     shape = Shape(4, 25, 9, 3)

@@ -18,6 +18,8 @@ from tests.compatibility.test_fixtures import FOLDERS, facts_of
 from tests.compatibility.test_releases import CORE, other_core
 from tests.native import run
 
+pytestmark = pytest.mark.accept
+
 each_release = pytest.mark.parametrize("release", RELEASES.values(), ids=list(RELEASES))
 FIRST = RELEASES["0.1.0"]
 
@@ -57,7 +59,6 @@ def test_every_documented_name_parameter_and_option_is_still_there(release):
         assert all(default != "required" for _, default in added), name
 
 
-@pytest.mark.accept
 @each_release
 def test_the_examples_in_its_manual_run(release, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -39,6 +39,7 @@ CORE = {
 }
 
 pytestmark = [
+    pytest.mark.accept,
     pytest.mark.parametrize("release", RELEASES.values(), ids=list(RELEASES)),
     pytest.mark.parametrize("driver", ["released", "current"], ids="{}-driver".format),
 ]

@@ -18,7 +18,7 @@ from ni1000.spec.registers import Control, Register
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import from_bytes, to_bytes
 from tests import models
-from tests.conftest import core
+from tests.conftest import cases, core
 from tests.cosim.requests import load, patch, resealed, send, start_and_abandon, take_answer
 from tests.cosim.scenarios import assert_exact, assert_same_image
 
@@ -178,7 +178,7 @@ def soft_resets_while_scoring(link):
         assert_exact(driver, image, X)
 
 
-@pytest.mark.parametrize("stall", [0, 0.5])
+@pytest.mark.parametrize("stall", cases([0.5, 0], quick=1))
 @pytest.mark.parametrize(
     "scenario",
     [

@@ -16,7 +16,7 @@ from ni1000.spec.registers import IDENTITY, Control, Register, State
 from ni1000.spec.shape import Shape
 from ni1000.spec.words import to_bytes
 from tests import models
-from tests.conftest import core
+from tests.conftest import cases, core
 from tests.cosim.requests import load, patch, resealed, send, start_and_abandon, take_answer
 from tests.cosim.scenarios import assert_exact
 
@@ -223,7 +223,7 @@ def hard_reset(link):
     assert_exact(loaded_driver(link, OTHER), OTHER, X)
 
 
-@pytest.mark.parametrize("stall", [0, 0.5])
+@pytest.mark.parametrize("stall", cases([0.5, 0], quick=1))
 @pytest.mark.parametrize(
     "scenario",
     [

@@ -19,7 +19,7 @@ from ni1000.spec.packets import Section
 from ni1000.spec.registers import Feature, Register
 from ni1000.spec.shape import Shape
 from tests import models
-from tests.conftest import COMPACT, RELAYED, core
+from tests.conftest import COMPACT, RELAYED, cases, core
 from tests.cosim.scenarios import assert_exact, assert_same_image, assert_teaches, random_core
 
 
@@ -60,10 +60,13 @@ def use_and_replace(link, image, other, seed):
 
 @pytest.mark.parametrize(
     ("seed", "kind", "missing"),
-    [
-        *((0, Kind.CITYBLOCK, 0), (1, Kind.CITYBLOCK, 1), (2, Kind.CITYBLOCK, 0)),
-        *((3, Kind.RCE, 0), (4, Kind.PRCE, 2), (5, Kind.KNN, 1), (6, Kind.RCE, 99)),
-    ],
+    cases(
+        [
+            *((1, Kind.CITYBLOCK, 1), (5, Kind.KNN, 1), (0, Kind.CITYBLOCK, 0)),
+            *((2, Kind.CITYBLOCK, 0), (3, Kind.RCE, 0), (4, Kind.PRCE, 2), (6, Kind.RCE, 99)),
+        ],
+        quick=2,
+    ),
 )
 def test_it_answers_from_power_up_and_can_be_replaced(seed, kind, missing):
     rng = np.random.default_rng(seed)

@@ -75,7 +75,7 @@ def test_tiny_at_its_limits(rng):
     check(PRESETS["tiny"], "icarus", [random_case(rng, shape, 3, BOTH_ENDS)])
 
 
-@pytest.mark.parametrize("seed", seeds(12, quick=3))
+@pytest.mark.parametrize("seed", seeds(12, quick=1))
 def test_random_cores(seed):
     rng = np.random.default_rng(seed)
     config, full = random_core(rng, bits=3 + seed % 6)
@@ -104,6 +104,7 @@ def test_a_datapath_wider_than_the_largest_model(rng):
     check(OVERSIZED, "icarus", [random_case(rng, Shape(5, 2, 2, 2), 8, BOTH_ENDS)])
 
 
+@pytest.mark.accept
 def test_a_core_with_registers_in_its_long_wires(rng):
     check(RELAYED, "icarus", [random_case(rng, Shape(5, 9, 11, 5), 4, BOTH_ENDS)])
 

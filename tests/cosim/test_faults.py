@@ -24,7 +24,7 @@ from ni1000.spec.errors import ToolError
 from ni1000.spec.presets import fit
 from ni1000.spec.registers import IDENTITY
 from ni1000.spec.shape import Shape
-from tests.conftest import COMPACT, ROOT, core, verilog_for
+from tests.conftest import COMPACT, ROOT, cases, core, verilog_for
 from tests.cosim.test_tools import identity
 
 BUILD = """
@@ -132,7 +132,7 @@ needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 @needs_proc
-@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
+@pytest.mark.parametrize("simulator", cases(["icarus", "verilator"], quick=1))
 @pytest.mark.parametrize(
     ("stop", "is_frozen"), [*((stop, False) for stop in STOPS), ("killed", True)]
 )

@@ -22,7 +22,7 @@ from ni1000.spec.presets import fit
 from ni1000.spec.shape import Shape
 from tests import models, nets
 from tests.bugs import Bug
-from tests.conftest import LAYERED, ROOT, core, seeds
+from tests.conftest import LAYERED, ROOT, cases, core
 from tests.cosim.scenarios import (
     BOTH_ENDS,
     EVERYTHING,
@@ -62,7 +62,7 @@ def case(rng, shape, style="random", modes=BOTH_ENDS):
     return nets.random_net(rng, shape, style), x, modes
 
 
-@pytest.mark.parametrize("style", nets.STYLES)
+@pytest.mark.parametrize("style", cases(nets.STYLES, quick=1))
 def test_the_corners_of_each_size(rng, style):
     shapes = [
         nets.net_shape(nets.chain(*layers), kind, distances=distances)
@@ -80,7 +80,7 @@ def test_the_corners_fill_the_memories():
     assert LAYERED.weights_for(shape) == LAYERED.weights
 
 
-@pytest.mark.parametrize("stall", [0, 0.7])
+@pytest.mark.parametrize("stall", cases([0.7, 0], quick=1))
 def test_every_kind_in_every_answer_mode(rng, stall):
     shapes = [nets.net_shape(nets.MIXED, kind, bits=3 + kind % 3) for kind in Kind]
     shapes.append(nets.net_shape(nets.MIXED, Kind.RCE, neurons=0))
@@ -93,7 +93,8 @@ def test_under_icarus(rng):
     check(LAYERED, "icarus", [(image, x[:1], modes)], stall=0.3)
 
 
-@pytest.mark.parametrize("seed", seeds(4, quick=1))
+@pytest.mark.accept
+@pytest.mark.parametrize("seed", range(4))
 def test_random_nets_on_random_cores(seed):
     rng = np.random.default_rng([seed, 17])
     config = replace(random_layered_core(rng, bits=8 - seed), save_rams=seed % 2 == 1)

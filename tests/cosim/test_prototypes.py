@@ -138,6 +138,7 @@ def test_learning_and_classifying_alternate(rng, kind, stall):
     assert all(len(end.label) > len(image.label) for image, end in zip(images, ends, strict=True))
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize(("inputs", "capacity"), [(4, 1024), (2304, 56), (1500, 80)])
 def test_memory_fills_and_nothing_is_overwritten(rng, inputs, capacity):
     assert SMALL.capacity(inputs) == capacity
@@ -180,7 +181,7 @@ def exercise(config, simulator, rng, full, **options):
     simulate(core(config, simulator), alternate, learners, 8, 0, **options)
 
 
-@pytest.mark.parametrize("seed", seeds(14, quick=3))
+@pytest.mark.parametrize("seed", seeds(14, quick=1))
 def test_random_cores(seed):
     rng = np.random.default_rng(100 + seed)
     config, full = random_core(rng, bits=3 + seed % 6)
@@ -189,6 +190,7 @@ def test_random_cores(seed):
     exercise(config, "icarus", rng, full, stall=0.4 * (seed % 3 == 0), seed=seed)
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_smallest_fitted_core(rng, kind):
     shape = sized(kind, 1, 1, 1, bits=3, neighbours=1)

@@ -70,6 +70,7 @@ def test_batches_of_every_size_keep_their_order(rng, stall):
     assert found == replace(WIDE, save_rams=False, relays=0)  # which no register reports
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("stall", [0, 0.4])
 def test_paired_products_and_vectors_that_straddle_transfers(rng, stall):
     full = Shape(3, 64, 100, 5)

@@ -50,6 +50,7 @@ def table(rng, width, mixtures=0):
     return model, sensors.wild_readings(rng, 20 * (width - mixtures), 1).reshape(20, -1)
 
 
+@pytest.mark.accept
 def test_the_cpu_only_writes_raw_values(host, rng):
     model, rows = table(rng, 12, 5)
     found = host(model, LAYERED)(

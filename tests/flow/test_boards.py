@@ -65,6 +65,7 @@ class Elaborated(Exception):
     pass
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("name", board_names())
 def test_every_board_elaborates(tmp_path, monkeypatch, name):
     def stop(*_):

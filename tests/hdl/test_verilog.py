@@ -14,7 +14,7 @@ from ni1000.spec.kinds import Kind
 from ni1000.spec.presets import fit
 from ni1000.spec.shape import Shape
 from tests import nets
-from tests.conftest import LAYERED, OVERSIZED, verilog_for
+from tests.conftest import LAYERED, OVERSIZED, cases, verilog_for
 
 CONFIGS = [LAYERED, PRESETS["small"], PRESETS["tiny"], fit(Shape(3, 1, 1, 2)), OVERSIZED]
 CONFIGS += [fit(Shape(3, 1, 1, 1, kind, 1)) for kind in Kind if kind.family.learns]
@@ -74,7 +74,7 @@ def test_the_text_avoids_what_trips_tools(config):
     assert not re.search(r"^module [^;]*;\s*endmodule", text, re.M), "an empty module"
 
 
-@pytest.mark.parametrize("config", CONFIGS)
+@pytest.mark.parametrize("config", cases(CONFIGS, quick=2))
 def test_verilators_lint(tmp_path, config):
     (tmp_path / "ni1000.v").write_text(verilog_for(config))
     verilator = find_simulator("verilator")

@@ -42,6 +42,7 @@ def one_deck(core, seed, **settings):
     return set(record.hits)
 
 
+@pytest.mark.accept
 def test_the_default_core():
     assert Run("small", 0, 60)().episodes.total() == 60
 
@@ -99,11 +100,13 @@ def test_a_run_that_has_passed_is_not_made_again_until_the_code_changes(monkeypa
     assert made == [7, 0, 0, 7, 0]
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("seed", [1, 3])
 def test_random_cores_under_icarus(seed):
     assert Run("random", seed, 40, "icarus")().episodes.total() == 40
 
 
+@pytest.mark.accept
 def test_a_core_on_wishbone():
     """cocotbext-wishbone reads and writes every register, and carries the window's packets."""
     hits = one_deck("wishbone", 2)
@@ -119,6 +122,7 @@ def only_loads_and_resets(link, core):
     return set(host.link.hits)
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize(("seed", "is_built_in"), [(1, True), (3, False)])
 def test_loads_that_meet_a_reset_are_counted_exactly(seed, is_built_in):
     core = Run("random", seed, 0).options

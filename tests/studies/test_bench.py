@@ -45,6 +45,7 @@ def extreme_net(rng, bits, product="dot", shape=None):
     )
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("bits", [3, 4])
 @pytest.mark.parametrize(("kind", "cycles"), [("lut", 10), ("dsp", 10.5)])
 def test_multiplier_lanes_give_the_dot_product(rng, kind, cycles, bits):
@@ -52,6 +53,7 @@ def test_multiplier_lanes_give_the_dot_product(rng, kind, cycles, bits):
     assert cores.time_nets(design, (extreme_net(rng, bits),), "icarus")["cycles"] == [cycles]
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("kind", ["ternary", "dsp"])
 def test_the_rivals_share_their_weight_reads_too(rng, kind):
     design = cores.Design(kind, replace(NARROW, bits=3, lanes=8, units=1, neurons=8, samples=2))
@@ -59,6 +61,7 @@ def test_the_rivals_share_their_weight_reads_too(rng, kind):
     assert cores.time_nets(design, (net,), "icarus")["cycles"] == [48 * 8 / 16]
 
 
+@pytest.mark.accept
 def test_a_core_that_differs_from_its_model_ends_the_bench(rng):
     net = extreme_net(rng, 5, "cityblock")
     with pytest.raises(SimulationFailed, match="stage minus"):
@@ -99,6 +102,7 @@ def test_the_cpu_must_give_the_models_sums(rng, monkeypatch):
         cpu.measure(replace(net, image=replace(plain, distances=2)))
 
 
+@pytest.mark.accept
 def test_the_command_with_routing_stood_in_for(ni1000, tmp_path, monkeypatch):
     pytest.importorskip("da4ml", reason="da4ml has no package for Linux on Arm")
     time_nets = cores.time_nets

@@ -74,6 +74,7 @@ def pretend_to_train(data, recipe, seed):
     return to_arrays(model) | {name: np.array(value) for name, value in held.items()}
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize(("accuracy", "latency"), [(0.9, 10), (0.951, 2), (0.981, 30)])
 def test_bisection_finds_what_trying_everything_would(tmp_path, monkeypatch, accuracy, latency):
     monkeypatch.setattr(search, "train", pretend_to_train)
@@ -133,6 +134,7 @@ def test_it_writes_a_model_and_its_preset_and_resumes(size, tmp_path):
     assert [path for path, time in kept().items() if time != before.get(path)] == [lost]
 
 
+@pytest.mark.accept
 def test_a_cluster_gives_the_same(size, cluster):
     alone = size("--accuracy", 0.9, "--latency-us", 0.8)[1]
     shutil.rmtree("out")

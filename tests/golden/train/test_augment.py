@@ -55,6 +55,7 @@ def test_images_whose_class_is_a_position_are_left_alone(rng):
     assert chosen(images, truth, rng) == Augmentation()
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("either_way", [False, True])
 def test_patterns_that_wander_are_warped_and_mirrored_only_if_they_face_either_way(rng, either_way):
     patterns = ndimage.gaussian_filter(rng.normal(size=(30, 16, 16)), (0, 1, 1))

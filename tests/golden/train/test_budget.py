@@ -34,6 +34,7 @@ def test_it_is_refused_with_its_value_and_its_limit(rng, spec, message):
     assert peak_of(refused) < 10**7
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize(
     "spec", ["conv256:1,mean", "conv32:3:same," * 5 + "mean", "conv1:31:same,pool16", "dense4096"]
 )
