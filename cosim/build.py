@@ -35,8 +35,21 @@ log = logging.getLogger(__name__)
 SOURCE = f"{TOP}.v"
 # Verilator's own choice, -Os, takes longer to compile and simulates no faster.
 OPTIMISATION = ("OPT_FAST=-O1", "OPT_GLOBAL=-O1")
-# Each C++ file reads Verilator's headers again, so with fewer cores one file is the quicker build.
+# Each C++ file reads Verilator's headers again, so with fewer cores they are quicker joined.
 CORES_TO_SPLIT = 4
+# Verilator would join them all. But the code that runs only once stays apart and is not optimised,
+# as it can take minutes with built-in weights. `runtime` is the objects that all designs share.
+MAKEFILE = """\
+ifeq ($(VM_PARALLEL_BUILDS),0)
+override VM_SLOW :=
+VK_OBJS := once.o
+endif
+include Vtop.mk
+runtime: $(VK_GLOBAL_OBJS)
+once.o: override OPT_FAST :=
+once.cpp: $(addsuffix .cpp,$(VM_CLASSES_SLOW) $(VM_SUPPORT_SLOW))
+\t$(VERILATOR_INCLUDER) -DVL_INCLUDE_OPT=include $^ > $@
+"""
 
 
 @dataclass(frozen=True)
@@ -112,7 +125,7 @@ def _verilator(around: str, top: str, waves: bool, coverage: bool) -> BuildScrip
     files = {
         "ports.vlt": "\n".join(["`verilator_config", *ports, ""]),
         "harness.v": around,
-        "Makefile": "include Vtop.mk\nruntime: $(VK_GLOBAL_OBJS)\n",
+        "Makefile": MAKEFILE,
     }
     make = ["make", "PYTHON3=./python", *OPTIMISATION]
     return BuildScript(files, [translate, make], HARNESS, runtime=[*make, "runtime"])

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ni1000.cosim.build import OPTIMISATION, make_flags
+from ni1000.cosim.build import MAKEFILE, OPTIMISATION, make_flags
 from ni1000.cosim.cache import cached, content_key
 from ni1000.cosim.simulators import find_simulator
 
@@ -31,13 +31,13 @@ def run(*command, folder, check=True, **options):
 def verilated(verilog, top, harness, product, *options):
     """Verilog and a C++ harness, built into one file, from the cache if it is there."""
     source, simulator = harness.read_text(), find_simulator("verilator")
-    tools = (options, OPTIMISATION, simulator.version)
+    tools = (options, MAKEFILE, OPTIMISATION, simulator.version)
     compiler = ("make", "PYTHON3=python", *OPTIMISATION, *make_flags().split())
 
     def make(folder):
         (folder / "design.v").write_text(verilog)
         (folder / "harness.cpp").write_text(source)
-        (folder / "Makefile").write_text("include Vtop.mk\nruntime: $(VK_GLOBAL_OBJS)\n")
+        (folder / "Makefile").write_text(MAKEFILE)
         run(
             *("verilator", "--cc", "--exe", "-Mdir", ".", "--prefix", "Vtop"),
             *("--top-module", top, "-Wno-fatal", "-Wno-lint", "--no-timing", *options),

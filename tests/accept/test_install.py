@@ -18,7 +18,7 @@ pytestmark = [
 ]
 
 _, RECORDING, TABLE = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
-URL = f"git+{ROOT.as_uri()}"
+URL = ROOT.as_uri().replace("file://", "git+file://localhost")  # older pips want a host
 
 
 def shell(folder, commands):

@@ -136,7 +136,7 @@ def test_a_toml_file_changes_some_fields_of_small(tmp_path, text):
         ("bits = 4".encode("utf-16"), "in UTF-8"),
         pytest.param(b"base = 0x" + b"f" * 5000, "base is too long .* 64 bits", id="huge"),
         pytest.param(b"bits" + b".a" * 30000 + b" = 1", "over 500 dots", id="dotted"),
-        pytest.param(b"bits = " + b"[" * 5000, "nested too deeply", id="nested"),
+        pytest.param(b"bits = " + b"[" * 200_000, "nested too deeply", id="nested"),
         pytest.param(b"#" * 300_000, "over 262,144 characters", id="long"),
         pytest.param(b"a" * 5000 + b" = 1", "unknown key '.{78}';", id="long key"),
         (b"base.name = 'tiny'", "base is .* no table or inner list"),
