@@ -65,8 +65,8 @@ def test_nextpnr_agrees_on_the_pads_of_the_ice40s_plls(tmp_path, monkeypatch, de
 @pytest.mark.parametrize(
     ("board", "sync"),
     [
-        ("tang_nano_9k", GOWIN_SYNC),
         ("mine.toml", ECP5_SYNC),
+        pytest.param("tang_nano_9k", GOWIN_SYNC, marks=pytest.mark.long),
         pytest.param("ice40_hx8k_b_evn", ICE40_SYNC, marks=pytest.mark.long),
         pytest.param("versa_ecp5", ECP5_SYNC, marks=pytest.mark.long),
         pytest.param("tang_primer_20k", GOWIN_SYNC, marks=pytest.mark.long),

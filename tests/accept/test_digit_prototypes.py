@@ -36,7 +36,9 @@ def untaught(x, y, features):
     return replace(model, image=blank.image)
 
 
-@pytest.mark.parametrize("kind", ["knn", "prce", "rce"])
+@pytest.mark.parametrize(
+    "kind", ["rce", *(pytest.param(each, marks=pytest.mark.long) for each in ("knn", "prce"))]
+)
 def test_each_kind_is_accurate_and_the_verilog_equals_it(ni1000, real_data, kind):
     options = ["--features", "gradient", "--kind", kind, "--neurons", "1024"]
     model, test = trained(real_data / "digits-train.npz", *options), real_data / "digits-test.npz"

@@ -46,6 +46,7 @@ def assert_exact(results, model, data):
         assert (found["samples"], found["mismatches"]) == (options[1], 0)
 
 
+@pytest.mark.long
 def test_the_zoos_net_teaches_the_digits_with_no_labels(results, real_data, tmp_path):
     data, model, test = tmp_path / "x.npz", tmp_path / "m.npz", real_data / "digits-test.npz"
     np.savez(data, x=load(real_data, "digits-train")[0])
@@ -99,6 +100,7 @@ def test_scikit_learn_teaches_a_table(table, teacher, tmp_path):
     assert accuracy(model, x_test, y_test) > teacher.score(x_test, y_test) - 0.015
 
 
+@pytest.mark.long
 def test_the_modules_learn_the_digits_in_an_ordinary_loop(results, real_data, tmp_path):
     torch.manual_seed(0)
     net = nn.Sequential(
