@@ -60,7 +60,7 @@ def install(folder, source, extra=""):
 
 def assert_exact_and_accurate(out):
     assert re.findall(r"^mismatches +(\d+)$", out, re.M) == ["0"], out
-    assert float(re.findall(r"^accuracy +([\d.]+)%$", out, re.M)[-1]) > 90, out
+    assert float(re.findall(r"^RTL accuracy +([\d.]+)%$", out, re.M)[-1]) > 90, out
 
 
 @pytest.mark.parametrize("source", ["git", "wheel"])
