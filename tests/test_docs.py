@@ -116,6 +116,20 @@ def test_every_link_leads_somewhere():
             assert anchor in ("", *anchors), (path.name, name, anchor)
 
 
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\((docs/[\w/-]+\.md)\)", (ROOT / "README.md").read_text("utf-8"))
+    assert set(listed) == {str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md")}
+
+
+def test_every_page_that_the_code_names_exists():
+    folders = ("ni1000", "golden", "hdl", "firmware", "cosim", "examples", "benchmarks")
+    files = [
+        f for name in folders for f in (ROOT / name).rglob("*") if f.suffix in (".py", ".jinja")
+    ]
+    named = {name for f in files for name in re.findall(r"docs/[\w-]+\.md", f.read_text("utf-8"))}
+    assert named and all((ROOT / name).is_file() for name in named), named
+
+
 def test_the_map_of_features_names_every_episode_and_proof_and_only_real_tests():
     table = page("verification").partition("## What checks what")[2].partition("\n## ")[0]
     rows = [line.split("|")[2:5] for line in table.splitlines() if line.startswith("| ")]
