@@ -56,6 +56,7 @@ def test_amaranth(folder, monkeypatch):
     assert "\\irq" in rtlil.convert(names["m"], ports=[names["core"].irq])
 
 
+@pytest.mark.accept
 def test_c(folder, library):
     (folder / "main.c").write_text(examples("c-driver", "c")[0])
     program = compile_program(folder / "ip", library, "../main.c")
@@ -68,6 +69,7 @@ def test_c(folder, library):
     assert (refused.returncode, refused.stdout, refused.stderr) == (1, "", "ni1000: ARGUMENT\n")
 
 
+@pytest.mark.accept
 def test_python_on_the_cpu(library):
     core, value = ctypes.CDLL(library), ctypes.c_uint32()
 

@@ -8,6 +8,8 @@ import pytest
 from tests.native import run
 from tests.test_docs import examples
 
+pytestmark = pytest.mark.accept
+
 *TO_VERILOG, TO_BITSTREAM = examples("tutorial", "sh")
 
 
@@ -21,7 +23,6 @@ def test_from_a_table_to_verified_verilog(tmp_path):
     assert '12 "proline"' in (tmp_path / "ip/ni1000_model.h").read_text()
 
 
-@pytest.mark.accept
 def test_the_bitstream(tmp_path):
     run("sh", "-ec", TO_BITSTREAM, folder=tmp_path)
     assert b"\x7e\xaa\x99\x7e" in (tmp_path / "board/ni1000.bin").read_bytes()[:64]

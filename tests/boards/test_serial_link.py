@@ -95,6 +95,7 @@ class Noise:
         return bytes(arrived)
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("direction", ["to_board", "to_host"])
 def test_a_damaged_byte_gives_a_retry(board, rng, direction):
     setattr(board, direction, noise := Noise(1))

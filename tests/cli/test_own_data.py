@@ -24,6 +24,7 @@ def iris(tmp_path, monkeypatch):
     return table
 
 
+@pytest.mark.accept
 def test_a_table_trains_as_its_arrays_do(ni1000, iris):
     np.savez("iris.npz", x=iris.iloc[:, :4], y=iris.species.to_numpy(str))
     iris.to_csv("iris.txt", sep=";", decimal=",", index=False, header=False)

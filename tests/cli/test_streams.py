@@ -89,6 +89,7 @@ def test_cosim_and_the_bench_both_catch_a_fault(ni1000, tmp_path, bug, says):
     assert "FAIL" in run("vvp", "-n", "sim", folder=tmp_path, check=False).stdout
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("name", ["table.npz", "sensor.npz"])
 @pytest.mark.parametrize("form", [(*FORMS[0], "--active-low-reset"), FORMS[1]])
 def test_the_package(results, tmp_path, form, name):
@@ -111,6 +112,7 @@ def test_the_package(results, tmp_path, form, name):
         assert not re.search("axi|loader|decoder|registers|tracer|saver", text + sheet, re.I)
 
 
+@pytest.mark.accept
 def test_full_scale_steps_silence_and_a_tone_at_each_centre(results, rng):
     cut = Windowing(size=256, hop=128, frame=128, bands=by_pitch(24, 128))
     sensor = sensors.random_sensor(rng, 1, cut, 8)

@@ -129,6 +129,7 @@ def alternate(link, images, rounds, seed, max_request=None):
     return ends
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize("stall", [0, 0.5])
 @pytest.mark.parametrize("kind", KINDS)
 def test_learning_and_classifying_alternate(rng, kind, stall):
@@ -197,6 +198,7 @@ def test_the_smallest_fitted_core(rng, kind):
     exercise(fit(shape), "icarus", rng, shape)
 
 
+@pytest.mark.accept
 def test_a_datapath_wider_than_the_largest_model(rng):
     exercise(OVERSIZED, "icarus", rng, Shape(5, 2, 2, 2))
 

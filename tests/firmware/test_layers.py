@@ -27,6 +27,8 @@ from tests.firmware.c_programs import (
     session,
 )
 
+pytestmark = pytest.mark.accept
+
 CORE = replace(COMPACT, layers=3, activations=1024, pooled_neurons=6, one_distance=True)
 # Its vectors are longer than the core's `inputs`, and take it thousands of cycles.
 LARGE = nets.chain((28, 28, 1), dict(neurons=3, kernel=(5, 5), pool=(6, 6)), dict(neurons=6))

@@ -65,6 +65,7 @@ def routed(tmp_path_factory):
     return folder, fmax
 
 
+@pytest.mark.accept
 def test_nextpnr_takes_every_site_and_routes(routed):
     folder, fmax = routed
     assert "placement for 0 cells" in (folder / "nextpnr-ecp5.log").read_text()
@@ -85,6 +86,7 @@ def settings_of(path):
     }
 
 
+@pytest.mark.accept
 def test_a_packed_design_that_is_read_again_gives_the_same_settings(routed):
     """With the sites that nextpnr chooses in one run, so that the two can be compared."""
     folder, fixed = routed[0], "--disable-router-lutperm"
@@ -100,12 +102,14 @@ def test_a_packed_design_that_is_read_again_gives_the_same_settings(routed):
     assert first == second and len(first) > 1000
 
 
+@pytest.mark.accept
 def test_the_estimate_is_near_the_routed_path(routed):
     packed = placer.Packed.of(read(routed[0] / steps.PLACED))
     places = placer._places([cell["attributes"].get("BEL", "X0/Y0") for cell in packed.cells])
     assert placer.Paths(packed).slowest(places).max() == pytest.approx(1000 / routed[1], rel=0.15)
 
 
+@pytest.mark.accept
 def test_nextpnr_has_every_site(tmp_path):
     counts = 8 * len(SITES.columns) * len(SITES.rows), len({*SITES.rams}), len({*SITES.multipliers})
     assert counts == (DEVICE.capacity.luts, DEVICE.capacity.brams, DEVICE.capacity.dsps)

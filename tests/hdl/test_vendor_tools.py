@@ -106,6 +106,7 @@ def scrambled(text, rng, but):
     return build(text.encode(), find_simulator("icarus"))
 
 
+@pytest.mark.accept
 def test_the_sigmoids_table_is_the_only_initial_value_that_a_core_needs(rng):
     mlp = models.random_image(rng, Shape(5, 9, 6, 4))
     images = [mlp, *(models.random_prototypes(rng, Shape(5, 9, 6, 4, k, 1)) for k in Kind if k)]

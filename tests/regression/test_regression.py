@@ -62,6 +62,7 @@ def test_a_core_with_layers_and_a_front_end():
     assert len(bins & one_deck("layered", 0)) > 0.5 * len(bins)
 
 
+@pytest.mark.accept
 def test_a_core_with_shared_reads_and_wide_ports():
     assert ("wide", "short transfer") in one_deck("wide", 0)
 

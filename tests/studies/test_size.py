@@ -114,6 +114,7 @@ def size(ni1000, tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.accept
 def test_it_writes_a_model_and_its_preset_and_resumes(size, tmp_path):
     status, found, _ = size("--accuracy", "90%", "--latency-us", 2)
     assert status == 0 and found["met"] and found["least_accuracy"] >= 0.9
