@@ -142,6 +142,7 @@ def test_a_simulator_ends_with_its_runner(simulator, stop, is_frozen, tmp_path):
     assert_nothing_outlives([sys.executable, "-P", "-c", SIMULATE, "job"], tmp_path, STOPS[stop])
 
 
+@pytest.mark.accept
 @needs_proc
 def test_an_fpga_tool_ends_with_its_build(tmp_path):
     os.mkfifo(tmp_path / "never")  # so Yosys waits for ever

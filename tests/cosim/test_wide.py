@@ -25,6 +25,8 @@ from tests import models, nets
 from tests.conftest import WIDE, core
 from tests.cosim.scenarios import BOTH_ENDS, EVERYTHING, assert_exact, run_models
 
+pytestmark = pytest.mark.accept
+
 # A head that pairs its products, and a port that a vector's words do not line up with.
 PAIRED = Config(
     bits=3,
@@ -70,7 +72,6 @@ def test_batches_of_every_size_keep_their_order(rng, stall):
     assert found == replace(WIDE, save_rams=False, relays=0)  # which no register reports
 
 
-@pytest.mark.accept
 @pytest.mark.parametrize("stall", [0, 0.4])
 def test_paired_products_and_vectors_that_straddle_transfers(rng, stall):
     full = Shape(3, 64, 100, 5)

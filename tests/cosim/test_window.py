@@ -25,6 +25,8 @@ from tests import models
 from tests.conftest import COMPACT, core
 from tests.cosim.scenarios import assert_exact, assert_same_image, assert_teaches
 
+pytestmark = pytest.mark.accept
+
 RNG = np.random.default_rng(7)
 MLP = models.random_image(RNG, Shape(5, 3, 4, 12))
 PRCE = models.random_prototypes(RNG, Shape(5, 6, 5, 3, Kind.PRCE, 1))

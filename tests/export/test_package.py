@@ -27,6 +27,8 @@ from tests.cli.faults import appended
 from tests.conftest import COMPACT, ROOT
 from tests.native import run
 
+pytestmark = pytest.mark.accept
+
 NAMES = models.AWKWARD_NAMES
 
 
@@ -98,7 +100,7 @@ def test_the_package_of_a_wide_core(tmp_path, rng):
 
 @pytest.mark.parametrize(
     ("kind", "distances"),
-    [(Kind.CITYBLOCK, 2), pytest.param(Kind.KNN, 1, marks=pytest.mark.accept)],
+    [(Kind.CITYBLOCK, 2), (Kind.KNN, 1)],
 )
 def test_the_package_of_a_model_with_layers(tmp_path, rng, monkeypatch, kind, distances):
     monkeypatch.setattr("ni1000.export.bench.LAYER_CYCLES", 0)

@@ -21,6 +21,8 @@ from tests import models, nets
 from tests.bugs import Bug, stuck
 from tests.cli.faults import with_bug
 
+pytestmark = pytest.mark.accept
+
 NAMES = ("<script>alert(1)</script>", 'a &amp; "b"', "</table>")
 SHORT = nets.chain((3, 4, 1), dict(neurons=3, kernel=(2, 2), pool=(2, 2)), dict(neurons=4))
 
@@ -113,7 +115,7 @@ def test_a_faulty_core_fails_at_its_stage(cosim, rng):
     assert (wrong["minus"], wrong["plus"], wrong["hidden"]) == ("0", "0", "9")
 
 
-@pytest.mark.parametrize("kind", [Kind.CITYBLOCK, pytest.param(Kind.KNN, marks=pytest.mark.accept)])
+@pytest.mark.parametrize("kind", [Kind.CITYBLOCK, Kind.KNN])
 def test_each_layer_is_shown(cosim, rng, monkeypatch, kind):
     shape = nets.net_shape(SHORT, kind)
     model, x = models.as_model(nets.random_net(rng, shape)), models.random_inputs(rng, shape, 5)
