@@ -19,8 +19,6 @@ import os, sys
 import numpy as np
 from ni1000.cli.main import main
 
-pytestmark = pytest.mark.accept
-
 def half_save(file, **arrays):
     file.write(b"PK half")
     file.flush()
